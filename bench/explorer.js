@@ -4,14 +4,16 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { keyOf } from '../dist/packages/insight/index.js';
-import { openEmbedded } from '../dist/packages/store/index.js';
+import { Digester, openEmbedded } from '../dist/packages/store/index.js';
 import { CLI } from '../scripts/build.js';
 import { launchBrowser, openPage } from '../test/support/browser.js';
 import { scratchFolder } from '../test/support/processes.js';
 import { expectedOf, kos } from './inputs.js';
-import { medians, node, report, secondsOf, serve, total } from './measure.js';
+import { median, node, report, secondsOf, serve, total } from './measure.js';
 
 const COPIES = 12;
+const VISITS = 5;
+const TYPE = 'na.remote_implemented';
 
 /** One simulated stretch goes through the pipeline. Its rows are then copied to later hours, under other names. */
 async function fill(data, file, actions) {
@@ -20,20 +22,56 @@ async function fill(data, file, actions) {
   await server.until((metrics) => total(metrics, 'precursor_actions_total') === actions);
   await server.stop();
   const database = await openEmbedded(data);
+  const merged = async () => {
+    while ((await database.rows('SELECT 1 FROM system.merges')).length > 0) await sleep(3000);
+  };
   for (let copy = 1; copy < COPIES; copy++) {
     const later = (...columns) => columns.map((column) => `${column} + INTERVAL ${copy} HOUR AS ${column}`).join();
+    const marked = (...columns) => columns.map((column) => `concat(${column}, '-${copy}') AS ${column}`).join();
     const renamed = `replaceAll(data, '"na-1', '"na${copy}-1') AS data`;
-    const first = "time < '2026-01-01 01:00:00'";
-    const times = later('time', 'last_client_write_time', 'last_process_start_time', 'oldest_unserved_write_time');
-    await database.command(
-      `INSERT INTO action_versions SELECT * REPLACE (${times}, ${renamed}) FROM (SELECT * FROM action_versions FINAL WHERE ${first})`,
-    );
-    await database.command(`INSERT INTO journal SELECT * REPLACE (100 + ${copy} * 10 + partition AS partition, ${later('time')}, ${renamed})
-      FROM (SELECT * FROM journal FINAL WHERE partition = 0 AND kind = 'event')`);
+    const steps = `arrayMap(s -> (s.type, concat(s.id, '-${copy}'), s.source, s.us, s.down_us, s.blocked_us), path) AS path`;
+    const causes = `arrayMap(c -> (c.type, concat(c.id, '-${copy}'), c.source, c.time + INTERVAL ${copy} HOUR), other_causes) AS other_causes`;
+    const references = ['last_client_write', 'last_process_start', 'oldest_unserved_write', 'freed_by'];
+    const times = later('time', ...references.map((name) => `${name}_time`));
+    const ids = marked('id', ...references.map((name) => `${name}_id`));
+    await database.command(`INSERT INTO action_versions SELECT * REPLACE (${[times, ids, renamed, steps, causes]})
+      FROM (SELECT * FROM action_versions FINAL WHERE time < '2026-01-01 01:00:00')`);
+    await database.command(`INSERT INTO journal
+      SELECT * REPLACE (100 + ${copy} * 10 + partition AS partition, ${[later('time'), marked('id'), renamed]})
+      FROM (SELECT * FROM journal FINAL WHERE partition < 100 AND kind = 'event')`);
   }
   // A store that has grown over time has no such heap of merges waiting.
-  while ((await database.rows('SELECT 1 FROM system.merges')).length > 0) await sleep(3000);
+  await merged();
+  // Corrected rows all through the history are the worst case for FINAL.
+  await database.command(
+    'INSERT INTO action_versions SELECT * REPLACE (version + 1 AS version) FROM action_versions WHERE cityHash64(id) % 5000 = 0',
+  );
+  await merged();
+  const seconds = await secondsOf(() => new Digester(database, { quietSeconds: 0 }).catchUp());
+  report(`digests of ${COPIES * actions} actions`, seconds, undefined, 's');
+  await merged();
   await database.close();
+}
+
+/** Each page's name, its path, and a text that it must show. Filters differ between visits, so that ClickHouse's cache of conditions does not help. */
+function pagesFor(row, { p50_us }, visit) {
+  const cell = `last_client_write=local_na&last_process_start=ipam&delayed=true&min_latency=${visit}us`;
+  return [
+    ['overview', '', 'Latency over time'],
+    ['overview of a scope', `?scope=tenant-${visit + 1}`, 'Latency over time'],
+    ['overview of a range', `?from=2026-01-01T01:0${visit}:30Z&to=2026-01-01T10:0${visit}:30Z`, 'Latency over time'],
+    ['slowest', 'actions', 'The slowest 50'],
+    ['a cell', `actions?type=${TYPE}&${cell}`, 'local_na'],
+    ['near the median', `actions?type=${TYPE}&max_latency=${p50_us + visit}us`, 'The slowest 50'],
+    ['search for a name', `actions?q=${row.data.na}`, row.data.na],
+    ['search for an id', `actions?q=${row.id}`, row.data.na],
+    ['search in vain', `actions?q=nothing-${visit}`, 'No action passes'],
+    ['action', `action/${keyOf(row)}`, 'Critical path'],
+    ['spread', 'spread', 'longest to spread'],
+    ['waiting', 'waiting', 'aiting'],
+    ['rejects', 'rejects', 'Nothing has been rejected'],
+    ['health', 'health', 'is ready'],
+  ];
 }
 
 export async function run() {
@@ -42,36 +80,30 @@ export async function run() {
   if (!existsSync(join(data, 'clickhouse'))) await fill(data, file, actions);
   const server = await serve('--data', data, '--model', 'kos');
   await server.until((metrics) => metrics.includes('precursor_lag_records{'));
-  assert.equal(Number(await node(CLI, 'sql', '--data', data, 'SELECT count() FROM actions')), COPIES * actions);
-  const [row] = JSON.parse(await server.get('/v1/slowest?limit=1&type=na.remote_implemented'));
+  // The restart has read a million events back, and is still collecting their garbage.
+  await sleep(15_000);
+  const sql = async (query) => JSON.parse(await node(CLI, 'sql', '--data', data, '--format', 'json', query)).data;
+  const [expected] =
+    await sql(`SELECT count() AS actions, countIf(type = '${TYPE}' AND status = 'complete') AS complete,
+    quantileExactIf(0.5 - 1e-12)(latency_us, type = '${TYPE}') AS p50_us FROM actions`);
+  assert.equal(expected.actions, COPIES * actions);
+  const rows = JSON.parse(await server.get(`/v1/slowest?limit=${VISITS}&type=${TYPE}`));
+
   const browser = await launchBrowser();
   const { page, visit } = await openPage(browser);
-  const pages = [
-    ['overview', '', 'Latency over time'],
-    ['overview of all time', '?from=2000-01-01T00:00:00Z', 'Latency over time'],
-    ['slowest', 'actions', 'The slowest 100'],
-    [
-      'a cell',
-      'actions?type=na.remote_implemented&last_client_write=local_na&last_process_start=ipam&delayed=true',
-      'local_na',
-    ],
-    ['search', `actions?q=${row.data.na}`, row.data.na],
-    ['action', `action/${keyOf(row)}`, 'Critical path'],
-    ['spread', 'spread', 'longest to spread'],
-    ['waiting', 'waiting', 'aiting'],
-    ['rejects', 'rejects', 'Nothing has been rejected'],
-    ['health', 'health', 'is ready'],
-  ];
-  await visit(`${server.url}/#/health`);
-  for (const [name, path, text] of pages) {
-    const { seconds } = await medians({
-      async seconds() {
-        await visit(`${server.url}/#/elsewhere`);
-        return secondsOf(() => visit(`${server.url}/#/${path}`));
-      },
-    });
-    assert((await page.textContent('main')).includes(text), name);
-    report(`explorer with ${COPIES * actions} actions, ${name}`, seconds, undefined, 's', 'at most 1 s');
+  const times = new Map();
+  for (const [index, row] of rows.entries()) {
+    for (const [name, path, text] of pagesFor(row, expected, index)) {
+      await visit(`${server.url}/#/elsewhere`);
+      times.set(name, [...(times.get(name) ?? []), await secondsOf(() => visit(`${server.url}/#/${path}`))]);
+      assert((await page.textContent('main')).includes(text), name);
+    }
+  }
+  const summary = JSON.parse(await server.get('/v1/summary')).find(({ type }) => type === TYPE);
+  assert.deepEqual([summary.complete, summary.p50_us], [expected.complete, expected.p50_us]);
+  for (const [name, seconds] of times) {
+    const what = `explorer with ${expected.actions} actions, ${name} (at worst ${Math.max(...seconds).toFixed(2)} s)`;
+    report(what, median(seconds), undefined, 's', 'at most 1 s');
   }
   await browser.close();
   await server.stop();

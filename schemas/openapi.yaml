@@ -95,6 +95,17 @@ paths:
           description: Slowest first.
           content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/Row' } } } }
         default: { $ref: '#/components/responses/Error' }
+  /v1/briefs:
+    parameters: *filters
+    get:
+      summary: The slowest actions, with only what a list shows. It is quicker than /v1/slowest.
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 10000, default: 100 } }
+      responses:
+        '200':
+          description: Slowest first.
+          content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/Brief' } } } }
+        default: { $ref: '#/components/responses/Error' }
   /v1/summary:
     parameters: *filters
     get:
@@ -315,6 +326,21 @@ components:
         matrix: { type: array, items: { type: object } }
         arrows: { type: array, items: { type: object } }
         restarts: { type: array, items: { type: object } }
+    Brief:
+      type: object
+      required: [id, source, time, type, scope, status, data]
+      properties:
+        id: { type: string }
+        source: { type: string }
+        time: { type: string }
+        type: { type: string }
+        scope: { type: string }
+        status: { type: string }
+        data: { type: object }
+        measured:
+          description: If it is complete.
+          type: object
+          required: [latency_us, oldest_unserved_us, down_us, blocked_us, last_client_write]
     Spread:
       type: object
       required: [write, type, actions, p50_us, p99_us, all_us]

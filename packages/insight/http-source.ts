@@ -1,7 +1,7 @@
 import type { Row } from '../engine/index.ts';
 import type { Waiting } from '../metrics/index.ts';
 import { type ActionFilter, toQuery } from './filter.ts';
-import type { About, Detail, Overview, Rejects, Source, Span, Spread, Summary } from './source.ts';
+import type { About, Brief, Detail, Overview, Rejects, Source, Span, Spread, Summary } from './source.ts';
 
 export class ServiceError extends Error {
   /** Undefined if there was no answer. */
@@ -38,6 +38,10 @@ export class HttpSource implements Source {
 
   slowest(filter: ActionFilter, limit: number): Promise<Row[]> {
     return this.#json('slowest', { ...toQuery(filter), limit: String(limit) });
+  }
+
+  briefs(filter: ActionFilter, limit: number): Promise<Brief[]> {
+    return this.#json('briefs', { ...toQuery(filter), limit: String(limit) });
   }
 
   async *actions(filter: ActionFilter): AsyncIterable<Row[]> {

@@ -1,4 +1,5 @@
 // It runs in the explorer too, so nothing that it uses may need Node.
+export * from './brief.ts';
 export * from './compare.ts';
 export * from './filter.ts';
 export * from './http-source.ts';
@@ -11,6 +12,7 @@ export * from './report.ts';
 export * from './rows.ts';
 export * from './search.ts';
 export * from './source.ts';
+export * from './spread.ts';
 export * from './statistics.ts';
 export * from './story.ts';
 export * from './text.ts';

@@ -1,10 +1,11 @@
 import type { CompleteRow, Row } from '../engine/index.ts';
 import type { Waiting } from '../metrics/index.ts';
 import { type ActionFilter, passing } from './filter.ts';
-import { bySlowestSpread, overviewOf, spreadOf, summarize } from './overview.ts';
+import { overviewOf, summarize } from './overview.ts';
 import { byEventOrder, identityOf, isComplete, keyOf, referencesOf } from './rows.ts';
 import type { About, Detail, Overview, RawEvent, Rejects, Source, Span, Spread, Summary } from './source.ts';
-import { groupBy } from './statistics.ts';
+import { bySlowestSpread, slowestSpreads, slowestWrites, spreadOf } from './spread.ts';
+import { greatest, groupBy, groupsOf } from './statistics.ts';
 
 export interface Contents {
   readonly about: About;
@@ -57,10 +58,12 @@ export class MemorySource implements Source {
   }
 
   spread(filter: ActionFilter, limit: number): Promise<Spread[]> {
-    const writes = groupBy(this.#passing(filter).filter(isComplete), (row) => identityOf(row.last_client_write));
-    const spreads = [...writes.values()].flatMap(([row]) => this.#spreadOf(row!));
-    const wanted = spreads.filter(({ type }) => type === (filter.type ?? type));
-    return Promise.resolve(wanted.sort(bySlowestSpread).slice(0, limit));
+    const groups = groupsOf(this.#passing(filter).filter(isComplete), (row) => identityOf(row.last_client_write));
+    const writes = groups.map((rows) => {
+      const slowest_us = greatest(rows, (row) => row.latency_us)!;
+      return { write: rows[0].last_client_write, slowest_us, spreads: this.#spreadOf(rows[0]) };
+    });
+    return Promise.resolve(slowestSpreads(slowestWrites(writes, limit), filter.type, limit));
   }
 
   waiting(): Promise<Waiting> {

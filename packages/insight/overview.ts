@@ -2,20 +2,27 @@
 import { type CompleteRow, type Row, STATUSES, type Status, pathTotalUs, routeOf } from '../engine/index.ts';
 import { parseDuration } from '../events/index.ts';
 import { isComplete, timeUsOf } from './rows.ts';
-import { type Overview, RESTARTS_LISTED, type Span, type Split, type Spread, type Summary } from './source.ts';
+import { type Overview, RESTARTS_LISTED, type Span, type Split, type Summary } from './source.ts';
 import { compareText, greatest, groupsOf, percentile, sum } from './statistics.ts';
 
 const durations = (list: string): number[] => list.split(' ').map(parseDuration);
 
-/** Where the heat map's rows begin. */
+/** Where the heat map's rows begin. Stored digests have them too, so a change needs a migration that empties those. */
 export const LATENCY_ROWS_US = durations(
   '0 1ms 2ms 5ms 10ms 20ms 50ms 100ms 200ms 500ms 1s 2s 5s 10s 20s 1m 2m 5m 10m 20m 1h 2h 6h 1d',
 );
 const COLUMNS_US = durations('100ms 500ms 1s 2s 5s 10s 30s 1m 2m 5m 10m 30m 1h 3h 6h 12h 1d 7d 30d 365d 3650d');
 const MOST_COLUMNS = 90;
+const GRAINS_US = COLUMNS_US.filter((us, at) => COLUMNS_US.slice(at).every((wider) => wider % us === 0));
+const LEAST_GRAINS = 20;
 
 export function columnUsFor({ first_us, last_us }: Span): number {
   return COLUMNS_US.find((us) => (last_us - first_us) / us < MOST_COLUMNS)!;
+}
+
+/** A width of cell for a stretch of time. It divides the columns of any span that is a few times as long. */
+export function grainUsFor(lengthUs: number): number {
+  return GRAINS_US.findLast((us) => us * LEAST_GRAINS <= lengthUs) ?? GRAINS_US[0]!;
 }
 
 /** `rows` are oldest first. */
@@ -108,26 +115,4 @@ export function overviewOf(rows: readonly CompleteRow[], span: Span): Overview {
       return { types: routeOf(group[0]), count: group.length, ...split };
     }),
   });
-}
-
-/** `rows` all have the same last client write. */
-export function spreadOf(rows: readonly CompleteRow[]): Spread[] {
-  return groupsOf(rows, ({ type }) => type).map((group) => {
-    const [{ type, last_client_write: write, last_client_write_type }] = group;
-    const latencies = Float64Array.from(group, (row) => row.latency_us).sort();
-    const [p50_us, p99_us, all_us] = [percentile(latencies, 50), percentile(latencies, 99), latencies.at(-1)!];
-    const { id, source, time } = write;
-    return {
-      write: { type: last_client_write_type, id, source, time },
-      type,
-      actions: group.length,
-      p50_us,
-      p99_us,
-      all_us,
-    };
-  });
-}
-
-export function bySlowestSpread(a: Spread, b: Spread): number {
-  return b.all_us - a.all_us || compareText(a.write.time + a.write.id + a.type, b.write.time + b.write.id + b.type);
 }

@@ -14,6 +14,8 @@ export interface Source {
   overview(filter: ActionFilter, span: Span): Promise<Overview>;
   /** Slowest first; then those that are not measured, latest first. */
   slowest(filter: ActionFilter, limit: number): Promise<Row[]>;
+  /** The same actions as `slowest`. Ask through `slowestBriefs`, which does without this. */
+  briefs?(filter: ActionFilter, limit: number): Promise<Brief[]>;
   /** Oldest first, a page at a time. */
   actions(filter: ActionFilter): AsyncIterable<Row[]> | Iterable<Row[]>;
   detail(key: string): Promise<Detail | undefined>;
@@ -53,6 +55,16 @@ export interface Summary extends Span, Split, Readonly<Record<Status, number>> {
   readonly p99_us: number;
   readonly max_us: number;
   readonly max_oldest_unserved_us: number;
+}
+
+export interface Brief extends Pick<Row, 'id' | 'source' | 'time' | 'type' | 'scope' | 'status' | 'data'> {
+  /** If it is complete. */
+  readonly measured?: Omit<Split, 'us'> & {
+    readonly latency_us: number;
+    readonly oldest_unserved_us: number;
+    /** Its label. */
+    readonly last_client_write: string;
+  };
 }
 
 export interface Overview {

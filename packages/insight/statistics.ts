@@ -1,7 +1,12 @@
 /** By nearest rank, so the result is always a value that was seen. `sorted` is ascending and not empty. */
 export function percentile(sorted: ArrayLike<number>, percent: number): number {
+  return sorted[rankOf(percent, sorted.length) - 1]!;
+}
+
+/** From 1. */
+export function rankOf(percent: number, count: number): number {
   // 99.9 is not exact, and a product that should be whole must not come out a hair above.
-  return sorted[Math.max(0, Math.ceil((percent * sorted.length * (1 - 1e-13)) / 100) - 1)]!;
+  return Math.max(1, Math.ceil((percent * count * (1 - 1e-13)) / 100));
 }
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {

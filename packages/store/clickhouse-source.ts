@@ -1,8 +1,9 @@
-import type { Row } from '../engine/index.ts';
-import { formatTime, timeOfKey } from '../events/index.ts';
+import type { CompleteRow, Row } from '../engine/index.ts';
+import { timeOfKey } from '../events/index.ts';
 import {
   type About,
   type ActionFilter,
+  type Brief,
   type Detail,
   type Overview,
   RAW_SHOWN,
@@ -25,23 +26,18 @@ import {
 } from '../insight/index.ts';
 import { type Waiting, mergeWaiting } from '../metrics/index.ts';
 import type { Model } from '../model/index.ts';
-import { parametersOf, whereActions } from './action-filter.ts';
-import { ACTION_COLUMNS, type ActionRow, fromActionRow } from './action-rows.ts';
 import { readActions } from './actions.ts';
 import { ClickHouseStore } from './clickhouse-store.ts';
-import type { Database } from './database.ts';
-import { level, readOverview, readSummary } from './figures.ts';
-import { storedCatalog } from './history.ts';
+import { type Database, among, sqlTime } from './database.ts';
+import { readOverview, readSummary } from './figures.ts';
+import { latestModels } from './history.ts';
 import { EVENT_COLUMNS, type EventRow, fromEventRow } from './journal-rows.ts';
+import { readBriefs, readSlowest } from './slowest.ts';
+import { readSpreads, readWritesAt } from './spreads.ts';
+import { MINUTE_US, minuteOfLatest } from './stretches.ts';
 
-/** Grouping every action by its write is slow, so the slowest writes are first sought among so many. */
-const ACTIONS_SEARCHED_FOR_WRITES = 20_000;
-const RECENT_ACTIONS = 1_000_000;
-
-/** The times are numbers of our own, and as literals they let ClickHouse skip all other granules. */
-const micro = (timeUs: number): string => `fromUnixTimestamp64Micro(${Math.trunc(timeUs)}, 'UTC')`;
-const among = (column: string, timesUs: readonly number[]): string =>
-  `${column} IN (${[...new Set(timesUs)].map(micro).join()})`;
+/** A summary of more takes over a second on two cores, even from digests. */
+const RECENT_ACTIONS = 20_000_000;
 
 export class ClickHouseSource implements Source {
   readonly #database: Database;
@@ -54,12 +50,12 @@ export class ClickHouseSource implements Source {
   }
 
   async about(): Promise<About> {
-    const pipeline = await new ClickHouseStore(this.#database).pipeline();
-    const models = pipeline ? (await storedCatalog(this.#database, pipeline)).models : this.#ownModels;
-    const [recent] = await this.#database.rows<{ us: number }>(
-      `SELECT toUnixTimestamp(time) * 1000000 AS us FROM action_versions ORDER BY time DESC LIMIT 1 OFFSET ${RECENT_ACTIONS}`,
-    );
-    return { models, now_us: Date.now() * 1000, live: true, recent_us: recent?.us };
+    const models =
+      (await latestModels(this.#database)) ??
+      (await new ClickHouseStore(this.#database).pipeline())?.models ??
+      this.#ownModels;
+    const recent = await minuteOfLatest(this.#database, RECENT_ACTIONS);
+    return { models, now_us: Date.now() * 1000, live: true, recent_us: recent && recent * MINUTE_US };
   }
 
   summary(filter: ActionFilter): Promise<Summary[]> {
@@ -70,25 +66,12 @@ export class ClickHouseSource implements Source {
     return readOverview(this.#database, filter, span);
   }
 
-  /** In two steps, so that the sort does not carry every column. */
-  async slowest(filter: ActionFilter, limit: number): Promise<Row[]> {
-    const from = `FROM action_versions FINAL WHERE ${whereActions(filter)}`;
-    const order = 'ORDER BY latency_us DESC NULLS LAST, time DESC';
-    const parameters = { ...parametersOf(filter), limit };
-    const times = await this.#database.rows<{ us: number }>(
-      `SELECT toUnixTimestamp64Micro(time) AS us ${from} ${order} LIMIT {limit:UInt32}`,
-      parameters,
-    );
-    if (times.length === 0) return [];
-    const rows = await this.#database.rows<ActionRow>(
-      `SELECT ${ACTION_COLUMNS} ${from} AND ${among(
-        'time',
-        times.map(({ us }) => us),
-      )}
-       ${order}, source DESC, id DESC LIMIT {limit:UInt32}`,
-      parameters,
-    );
-    return rows.map(fromActionRow);
+  slowest(filter: ActionFilter, limit: number): Promise<Row[]> {
+    return readSlowest(this.#database, filter, limit);
+  }
+
+  briefs(filter: ActionFilter, limit: number): Promise<Brief[]> {
+    return readBriefs(this.#database, filter, limit);
   }
 
   actions(filter: ActionFilter): AsyncIterable<Row[]> {
@@ -101,38 +84,13 @@ export class ClickHouseSource implements Source {
     for await (const rows of this.actions({ from: timeUs, to: timeUs + 1 })) {
       const row = rows.find((one) => keyOf(one) === key);
       if (!row) continue;
-      const write = isComplete(row) ? row.last_client_write : undefined;
-      const spread = write ? await this.#spreadOf([{ ...write, us: timeUsOf(write) }]) : [];
-      return { row, events: await this.#eventsOf(row), spread };
+      return { row, events: await this.#eventsOf(row), spread: isComplete(row) ? await this.#spreadOf(row) : [] };
     }
     return undefined;
   }
 
-  async spread(filter: ActionFilter, limit: number): Promise<Spread[]> {
-    const slowestWrites = (narrowing: string): Promise<{ us: number }[]> =>
-      this.#database.rows(
-        `SELECT us FROM (
-           SELECT toUnixTimestamp64Micro(last_client_write_time) AS us, latency_us FROM action_versions FINAL
-           WHERE status = 'complete' AND ${whereActions(filter)} ${narrowing}
-         ) GROUP BY us ORDER BY max(latency_us) DESC, us LIMIT {limit:UInt32}`,
-        { ...parametersOf(filter), limit },
-      );
-    let writes = await slowestWrites(`ORDER BY latency_us DESC LIMIT ${ACTIONS_SEARCHED_FOR_WRITES}`);
-    if (writes.length < limit) writes = await slowestWrites('');
-    if (writes.length === 0) return [];
-    const passing = await this.#database.rows<Write>(
-      `SELECT DISTINCT toUnixTimestamp64Micro(last_client_write_time) AS us, last_client_write_source AS write_source,
-         last_client_write_id AS write_id
-       FROM action_versions FINAL WHERE ${whereActions(filter)} AND ${among(
-         'last_client_write_time',
-         writes.map(({ us }) => us),
-       )}`,
-      parametersOf(filter),
-    );
-    const spreads = await this.#spreadOf(
-      passing.map(({ us, write_source, write_id }) => ({ us, source: write_source, id: write_id })),
-    );
-    return spreads.filter(({ type }) => type === (filter.type ?? type)).slice(0, limit);
+  spread(filter: ActionFilter, limit: number): Promise<Spread[]> {
+    return readSpreads(this.#database, filter, limit);
   }
 
   async waiting(): Promise<Waiting> {
@@ -150,25 +108,9 @@ export class ClickHouseSource implements Source {
     };
   }
 
-  async #spreadOf(writes: readonly { us: number; source: string; id: string }[]): Promise<Spread[]> {
-    const rows = await this.#database.rows<Write & Omit<Spread, 'write'> & { write_type: string }>(
-      `SELECT toUnixTimestamp64Micro(last_client_write_time) AS us, last_client_write_source AS write_source,
-         last_client_write_id AS write_id, last_client_write_type AS write_type, type, count() AS actions,
-         quantileExact(${level(50)})(latency_us) AS p50_us, quantileExact(${level(99)})(latency_us) AS p99_us,
-         max(latency_us) AS all_us
-       FROM action_versions FINAL WHERE ${among(
-         'last_client_write_time',
-         writes.map(({ us }) => us),
-       )}
-       GROUP BY us, write_source, write_id, write_type, type`,
-    );
-    const wanted = new Set(writes.map(identityOf));
-    return rows
-      .map(({ us, write_source: source, write_id: id, write_type: type, ...rest }) => {
-        return { write: { type, id, source, time: formatTime(us) }, ...rest };
-      })
-      .filter(({ write }) => wanted.has(identityOf(write)))
-      .sort(bySlowestSpread);
+  async #spreadOf({ last_client_write: write }: CompleteRow): Promise<Spread[]> {
+    const spreads = (await readWritesAt(this.#database, [timeUsOf(write)])).flatMap((one) => one.spreads);
+    return spreads.filter((one) => identityOf(one.write) === identityOf(write)).sort(bySlowestSpread);
   }
 
   async #eventsOf(row: Row): Promise<RawEvent[]> {
@@ -189,7 +131,7 @@ export class ClickHouseSource implements Source {
       const skewUs = Math.max(...(await this.about()).models.map(({ clockSkewUs }) => clockSkewUs));
       found.push(
         ...(await find(
-          `time BETWEEN ${micro(endsUs[0]!)} AND ${micro(timeUsOf(row) + steps.length * skewUs)}`,
+          `time BETWEEN '${sqlTime(endsUs[0]!)}' AND '${sqlTime(timeUsOf(row) + steps.length * skewUs)}'`,
           skewed,
         )),
       );
@@ -197,10 +139,4 @@ export class ClickHouseSource implements Source {
     const wanted = new Set([...references, ...steps].map(identityOf));
     return found.filter((event) => wanted.delete(identityOf(event))).sort(byEventOrder);
   }
-}
-
-interface Write {
-  readonly us: number;
-  readonly write_source: string;
-  readonly write_id: string;
 }

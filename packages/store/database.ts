@@ -65,6 +65,10 @@ export class Database {
     }
   }
 
+  insertSelect(table: string, columns: string, select: string): Promise<void> {
+    return this.command(`INSERT INTO ${table} (${columns}) ${select}`);
+  }
+
   async insertBinary<T>(table: BinaryTable<T>, items: readonly T[]): Promise<void> {
     // Fresh buffers of this size would set off a full garbage collection every few inserts.
     const [one = new RowBinary(), other = new RowBinary()] = this.#spare.splice(0);
@@ -108,4 +112,9 @@ export class Database {
 export function sqlTime(time: number | string): string {
   const text = typeof time === 'number' ? formatTime(time) : time;
   return `${text.slice(0, 10)} ${text.slice(11, -1)}`;
+}
+
+/** The times are numbers of our own, and as literals they let ClickHouse skip all other granules. */
+export function among(column: string, timesUs: readonly number[]): string {
+  return `${column} IN (${[...new Set(timesUs)].map((us) => `'${sqlTime(us)}'`).join()})`;
 }

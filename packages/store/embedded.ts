@@ -52,6 +52,11 @@ class EmbeddedDatabase extends Database {
     if (items.length > 0) await this.#checkNewParts(table);
   }
 
+  override async insertSelect(table: string, columns: string, select: string): Promise<void> {
+    await super.insertSelect(table, columns, select);
+    await this.#checkNewParts(table);
+  }
+
   override async insertBinary<T>(table: BinaryTable<T>, items: readonly T[]): Promise<void> {
     await super.insertBinary(table, items);
     if (items.length > 0) await this.#checkNewParts(table.name);

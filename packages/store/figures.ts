@@ -2,7 +2,6 @@
 import { STATUSES } from '../engine/index.ts';
 import {
   type ActionFilter,
-  LATENCY_ROWS_US,
   type MatrixCell,
   type Overview,
   RESTARTS_LISTED,
@@ -13,74 +12,69 @@ import {
   columnUsFor,
   compareText,
   finishOverview,
+  greatest,
+  groupsOf,
+  sum,
 } from '../insight/index.ts';
-import { parametersOf, whereActions } from './action-filter.ts';
+import { cellReader } from './cell-reader.ts';
 import type { Database } from './database.ts';
-
-/** quantileExact takes the value after a rank that is whole. A hair less gives the nearest rank. */
-export const level = (percent: number): number => percent / 100 - 1e-12;
+import { type Binned, readPercentiles } from './percentiles.ts';
 
 export async function readSummary(database: Database, filter: ActionFilter): Promise<Summary[]> {
-  const rows = await database.rows<Summary & { at: number[] }>(
-    `SELECT type, ${STATUSES.map((status) => `countIf(status = '${status}') AS ${status}`).join()},
-       quantilesExact(${[50, 95, 99].map(level).join()})(latency_us) AS at, ifNull(max(latency_us), 0) AS max_us,
-       ifNull(max(oldest_unserved_us), 0) AS max_oldest_unserved_us, ifNull(sumIf(latency_us, latency_us > 0), 0) AS us,
-       ifNull(sum(versions.down_us), 0) AS down_us, ifNull(sum(versions.blocked_us), 0) AS blocked_us,
-       toUnixTimestamp64Micro(min(time)) AS first_us, toUnixTimestamp64Micro(max(time)) AS last_us
-     FROM action_versions AS versions FINAL WHERE ${whereActions(filter)} GROUP BY type`,
-    parametersOf(filter),
+  const select = await cellReader(database, filter);
+  const totals = await select<Omit<Summary, `p${number}_us`> & Binned>(
+    'totals',
+    `type, ${summed(...STATUSES, 'us', 'down_us', 'blocked_us')}, ifNull(max(cell.max_us), 0) AS max_us,
+     ifNull(max(cell.max_oldest_unserved_us), 0) AS max_oldest_unserved_us,
+     min(cell.first_us) AS first_us, max(cell.last_us) AS last_us, sumMap(cell.bins.1, cell.bins.2) AS bins`,
+    'GROUP BY type',
   );
-  return rows
-    .map(({ at: [p50_us = 0, p95_us = 0, p99_us = 0], ...rest }) => ({ ...rest, p50_us, p95_us, p99_us }))
-    .sort((a, b) => compareText(a.type, b.type));
+  const percentiles = await readPercentiles(select, totals, [50, 95, 99]);
+  const summaries = totals.map(({ bins, ...total }) => {
+    const [p50_us = 0, p95_us = 0, p99_us = 0] = bins[0].length > 0 ? percentiles.get(total.type)! : [];
+    return { ...total, p50_us, p95_us, p99_us };
+  });
+  return summaries.sort((a, b) => compareText(a.type, b.type));
 }
 
 export async function readOverview(database: Database, filter: ActionFilter, span: Span): Promise<Overview> {
   const column_us = columnUsFor(span);
-  const select = <T>(columns: string, rest: string): Promise<T[]> =>
-    database.rows<T>(
-      `SELECT ${columns} FROM action_versions FINAL WHERE status = 'complete' AND ${whereActions(filter)} ${rest}`,
-      { ...parametersOf(filter), column_us, first_us: span.first_us },
-    );
-  const heat = await select<{ time_us: number; row_us: number; count: number }>(
-    `intDiv(toUnixTimestamp64Micro(time), {column_us:Int64}) * {column_us:Int64} AS time_us,
-     roundDown(assumeNotNull(latency_us), CAST([${LATENCY_ROWS_US.join()}], 'Array(Int64)')) AS row_us, count() AS count`,
-    'GROUP BY time_us, row_us',
+  const select = await cellReader(database, filter, column_us);
+  const heat = await select<Overview['heat'][number]>(
+    'heat',
+    `intDiv(cell.time_us, ${column_us}) * ${column_us} AS time_us, row_us AS latency_us, ${summed('count')}`,
+    'GROUP BY time_us, latency_us',
   );
-  const matrix = await select<MatrixCell & { is_delayed: number }>(
-    `last_client_write, last_process_start, assumeNotNull(downtime_delay_us) > 0 AS is_delayed,
-     count() AS count, max(downtime_delay_us) AS max_delay_us`,
-    'GROUP BY last_client_write, last_process_start, is_delayed',
+  const restarts = await select<Restart>(
+    'restarts',
+    `time_us, source, ${summed('delayed')}`,
+    `WHERE time_us >= ${span.first_us} GROUP BY time_us, source
+     ORDER BY delayed DESC, time_us, source LIMIT ${RESTARTS_LISTED}`,
   );
-  const restarts = await select<Restart & { started: string }>(
-    `toUnixTimestamp64Micro(assumeNotNull(last_process_start_time)) AS time_us, last_process_start_source AS started,
-     countIf(downtime_delay_us > 0) AS delayed`,
-    `AND last_process_start_time >= fromUnixTimestamp64Micro({first_us:Int64})
-     GROUP BY time_us, started ORDER BY delayed DESC, time_us, started LIMIT ${RESTARTS_LISTED}`,
+  const paths = await select<Path>(
+    'paths',
+    `route, last_client_write, if(is_delayed, cell.last_process_start, '') AS last_process_start, ${summed('count')},
+     max(cell.max_delay_us) AS max_delay_us, sumForEach(cell.us) AS us, sumForEach(cell.down_us) AS down_us,
+     sumForEach(cell.blocked_us) AS blocked_us`,
+    'GROUP BY route, last_client_write, last_process_start',
   );
-  const routes = await select<{ route: string; count: number } & Record<'whole' | 'down' | 'blocked', number[]>>(
-    `route, count() AS count, sumForEach(path.us) AS whole, sumForEach(path.down_us) AS down,
-     sumForEach(path.blocked_us) AS blocked`,
-    'GROUP BY route',
-  );
-  return finishOverview({
-    column_us,
-    heat: heat.map(({ time_us, row_us, count }) => ({ time_us, latency_us: row_us, count })),
-    matrix: mergeUndelayed(matrix),
-    restarts: restarts.map(({ time_us, started, delayed }) => ({ time_us, source: started, delayed })),
-    routes: routes.map(({ route, count, whole, down, blocked }): Route => {
-      return { types: JSON.parse(route) as string[], count, us: whole, down_us: down, blocked_us: blocked };
-    }),
+  const routes = paths.map((path) => ({ ...path, types: JSON.parse(path.route) as string[] }));
+  return finishOverview({ column_us, heat, matrix: matrixOf(paths), restarts, routes });
+}
+
+/** One query serves both the matrix and the arrows. */
+interface Path extends MatrixCell, Omit<Route, 'types'> {
+  readonly route: string;
+}
+
+function matrixOf(paths: readonly Path[]): MatrixCell[] {
+  return groupsOf(paths, (path) => [path.last_client_write, path.last_process_start]).map((group) => {
+    const [{ last_client_write, last_process_start }] = group;
+    const max_delay_us = greatest(group, (path) => path.max_delay_us)!;
+    return { last_client_write, last_process_start, count: sum(group, ({ count }) => count), max_delay_us };
   });
 }
 
-/** Done here, because grouping by the stored columns is several times faster than by an expression. */
-function mergeUndelayed(cells: readonly (MatrixCell & { is_delayed: number })[]): MatrixCell[] {
-  const merged = new Map<string, MatrixCell>();
-  for (const { is_delayed, ...cell } of cells) {
-    const last_process_start = is_delayed ? cell.last_process_start : '';
-    const key = JSON.stringify([cell.last_client_write, last_process_start]);
-    merged.set(key, { ...cell, last_process_start, count: cell.count + (merged.get(key)?.count ?? 0) });
-  }
-  return [...merged.values()];
+function summed(...names: string[]): string {
+  return names.map((name) => `sum(cell.${name}) AS ${name}`).join();
 }

@@ -41,13 +41,17 @@ function parametersOf({ share = { index: 0, of: 1 }, ...rest }: Selection): Reco
   return { ...rest, ...share };
 }
 
-/** The models that the pipeline last changed to. */
 export async function storedCatalog(database: Database, pipeline: Pipeline): Promise<Catalog> {
+  return new Catalog((await latestModels(database)) ?? pipeline.models);
+}
+
+/** The models that the pipeline last changed to. */
+export async function latestModels(database: Database): Promise<readonly Model[] | undefined> {
   const [latest] = await database.rows<{ models: string }>(`
     SELECT models FROM (
       SELECT position, data AS models FROM journal WHERE partition = 0 AND kind = 'models'
       UNION ALL
       SELECT position, JSONExtractRaw(state, 'models') FROM snapshots WHERE partition = 0 AND item = 0
     ) ORDER BY position DESC LIMIT 1`);
-  return new Catalog(latest ? (JSON.parse(latest.models) as Model[]) : pipeline.models);
+  return latest && (JSON.parse(latest.models) as Model[]);
 }

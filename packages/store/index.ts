@@ -1,6 +1,7 @@
 export * from './actions.ts';
 export * from './clickhouse-source.ts';
 export * from './clickhouse-store.ts';
+export * from './digester.ts';
 export * from './embedded.ts';
 export * from './server.ts';
 export { Database } from './database.ts';

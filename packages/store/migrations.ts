@@ -62,5 +62,6 @@ export function adapt(statement: string, cluster: string | undefined): string {
       .replace(/^(CREATE \w+ IF NOT EXISTS \w+|ALTER TABLE \w+)/, `$1 ON CLUSTER '${cluster}'`)
       .replace(/^ENGINE = /m, 'ENGINE = Replicated');
   }
-  return statement.startsWith('CREATE TABLE') ? `${statement}\nSETTINGS ${settings.join(', ')}` : statement;
+  if (!statement.startsWith('CREATE TABLE')) return statement;
+  return `${statement}${/^SETTINGS /m.test(statement) ? ',' : '\nSETTINGS'} ${settings.join(', ')}`;
 }

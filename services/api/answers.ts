@@ -12,7 +12,7 @@ function limit(value: string): number {
   throw new RangeError(`the most is ${MOST_ROWS}; GET /v1/actions gives every row`);
 }
 
-export function answerRoutes(app: FastifyInstance, source: () => Promise<Source>): void {
+export function answerRoutes(app: FastifyInstance, source: () => Promise<Required<Source>>): void {
   for (const name of ['about', 'waiting', 'rejects'] as const) {
     app.get(`/v1/${name}`, async ({ query }) => {
       parseQuery(query, {});
@@ -20,7 +20,7 @@ export function answerRoutes(app: FastifyInstance, source: () => Promise<Source>
     });
   }
 
-  for (const name of ['slowest', 'spread'] as const) {
+  for (const name of ['slowest', 'briefs', 'spread'] as const) {
     app.get(`/v1/${name}`, async ({ query }) => {
       const { limit: most = DEFAULT_LIMIT, ...filter } = parseQuery(query, { ...ACTION_FILTERS, limit });
       return (await source())[name](filter, most);

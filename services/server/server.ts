@@ -13,6 +13,7 @@ import {
   ClickHouseSource,
   ClickHouseStore,
   type Database,
+  Digester,
   type Pipeline,
   TableLog,
   announceSeries,
@@ -25,6 +26,7 @@ import { explorerRoutes } from '../api/explorer.ts';
 import { limitQueries } from '../api/limit.ts';
 import { StoredMetrics } from '../api/stored-metrics.ts';
 import { ingestRoutes } from '../ingest/routes.ts';
+import { keepDigests } from '../processor/digests.ts';
 import { announceModels, openPipeline } from '../processor/pipeline.ts';
 import { ProcessorService } from '../processor/service.ts';
 import { TraceExporter } from '../processor/traces.ts';
@@ -108,6 +110,7 @@ export class Server {
       // Events must follow this process's models onto the log. With Kafka they need not wait for ClickHouse.
       const writable = kafka ? opened.then(() => Promise.race([running, sleep(PATIENCE_MS / 2)])) : running;
       writable.catch(() => undefined);
+      if (roles.includes('processor')) await this.#startDigests();
       if (roles.includes('ingest')) this.#addIngest(app, log, writable);
     }
 
@@ -190,6 +193,14 @@ export class Server {
     });
     starting.catch(() => undefined);
     return starting;
+  }
+
+  async #startDigests(): Promise<void> {
+    // A connection of its own, so that no commit waits behind a digest.
+    const digester = new Digester(await this.#connect());
+    const isOurTurn = (): boolean => this.#processor?.status.some(({ partition }) => partition === 0) ?? false;
+    const keeping = keepDigests(digester, isOurTurn, this.#stopping.signal, this.#logger);
+    this.#closers.push(() => keeping);
   }
 
   #addIngest(app: FastifyInstance, log: Log, writable: Promise<unknown>): void {

@@ -22,6 +22,13 @@ async function tour(url) {
   expect(await page.locator('.matrix tbody tr:not(:last-child) td').count()).toBe(16);
   await shows('▼');
 
+  await page.click('nav >> text=Slowest');
+  await shows('The slowest 50 actions');
+  await page.click('text=Show up to 200');
+  await shows('The slowest 200 actions');
+  expect(await rows()).toBe(200);
+  await visit(url);
+
   // A cell leads to as many actions as it counts.
   await page.selectOption('select', 'pod.ready');
   await shows('35.4s');

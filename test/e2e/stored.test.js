@@ -3,6 +3,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { createClient } from '@clickhouse/client';
 import { expect, inject, test } from 'vitest';
+import { percentile } from '../../packages/insight/index.ts';
 import { adapt, readMigrations } from '../../packages/store/migrations.ts';
 import { createDatabase } from '../support/clickhouse.js';
 import { cloudEvent, run, serve, total } from '../support/precursor.js';
@@ -25,6 +26,12 @@ test.each(NAMES)('%s opens whole, and goes on from where it was', async (name) =
   const counted = async () => total(await server.metrics(), /^precursor_action_latency_seconds_count/);
   const complete = expected.actions.filter(({ status }) => status === 'complete').length;
   expect(await counted()).toBe(complete);
+  const summaries = JSON.parse(await server.get('/v1/summary'));
+  expect(summaries.reduce((sum, one) => sum + one.complete, 0)).toBe(complete);
+  for (const { type, p50_us } of summaries) {
+    const latencies = expected.actions.flatMap((row) => (row.type === type ? (row.latency_us ?? []) : []));
+    expect(p50_us).toBe(percentile(Float64Array.from(latencies).sort(), 50));
+  }
   await server.post(
     '/v1/events',
     JSON.stringify(cloudEvent('new', 'subnet.validated', '2027-01-01T00:00:05Z', { subnet: 'still-waiting' })),
@@ -62,7 +69,7 @@ test('on a cluster every statement runs everywhere, every table is replicated, a
       format: 'JSONEachRow',
     });
     expect((await answer.json())[0].text).toMatch(
-      /^CREATE (VIEW .* ON CLUSTER main AS|TABLE .* ON CLUSTER main .* ENGINE = ReplicatedReplacingMergeTree)/,
+      /^(ALTER TABLE \w+ ON CLUSTER main |CREATE (VIEW .* ON CLUSTER main AS|TABLE .* ON CLUSTER main .* ENGINE = ReplicatedReplacingMergeTree))/,
     );
   }
   await client.close();

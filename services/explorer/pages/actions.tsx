@@ -1,7 +1,16 @@
 import type { JSX } from 'preact';
-import { type Row, pathTotalUs } from '../../../packages/engine/index.ts';
 import { formatDuration } from '../../../packages/events/index.ts';
-import { type Found, isComplete, isWaitOf, keyOf, nameOf, search, tellWait } from '../../../packages/insight/index.ts';
+import {
+  type Brief,
+  type Found,
+  isWaitOf,
+  keyOf,
+  nameOf,
+  search,
+  slowestBriefs,
+  tellWait,
+  toBrief,
+} from '../../../packages/insight/index.ts';
 import type { Model } from '../../../packages/model/index.ts';
 import { Answer, type PageProps } from '../answer.tsx';
 import { SplitBar } from '../charts/split.tsx';
@@ -9,19 +18,25 @@ import { NoActions } from '../empty.tsx';
 import { linkTo } from '../route.ts';
 import { Card, type Column, Table, Time } from '../table.tsx';
 
-const LIMIT = 100;
+/** Rows from all over a large store cost milliseconds each, so the first page is short. */
+const LIMITS = [50, 200, 1000];
 
 export function ActionsPage(props: PageProps): JSX.Element {
-  const { source, about, filter } = props;
-  async function find(): Promise<Found> {
+  const { source, about, filter, query } = props;
+  const limit = LIMITS.find((one) => String(one) === query.show) ?? LIMITS[0]!;
+  const more = LIMITS.find((one) => one > limit);
+  async function find(): Promise<{ rows: Brief[]; waits: Found['waits'] }> {
     const { q, ...rest } = filter;
-    const rows = await source.slowest(filter, LIMIT);
+    const rows = await slowestBriefs(source, filter, limit);
     if (q === undefined) return { rows, waits: [] };
-    if (rows.length === 0) return search(source, q, rest, LIMIT, 'ids');
+    if (rows.length === 0) {
+      const found = await search(source, q, rest, limit, 'ids');
+      return { ...found, rows: found.rows.map(toBrief) };
+    }
     return { rows, waits: (await source.waiting()).longest.filter((wait) => isWaitOf(wait, filter)) };
   }
   return (
-    <Answer of={filter} ask={find}>
+    <Answer of={[filter, limit]} ask={find}>
       {({ rows, waits }) => (
         <>
           {waits.slice(0, 5).map((wait) => (
@@ -29,8 +44,13 @@ export function ActionsPage(props: PageProps): JSX.Element {
           ))}
           {rows.length + waits.length === 0 && <NoActions {...props} />}
           {rows.length > 0 && (
-            <Card title={rows.length === LIMIT ? `The slowest ${LIMIT} actions` : 'Actions, slowest first'}>
+            <Card title={rows.length === limit ? `The slowest ${limit} actions` : 'Actions, slowest first'}>
               <Table columns={columnsFor(about.models)} items={rows} />
+              {rows.length === limit && more && (
+                <p>
+                  <a href={linkTo('actions', { ...query, show: String(more) })}>Show up to {more}</a>
+                </p>
+              )}
             </Card>
           )}
         </>
@@ -39,27 +59,18 @@ export function ActionsPage(props: PageProps): JSX.Element {
   );
 }
 
-function columnsFor(models: readonly Model[]): Column<Row>[] {
+function columnsFor(models: readonly Model[]): Column<Brief>[] {
   return [
-    ['latency', (row) => (isComplete(row) ? formatDuration(row.latency_us) : row.status), 'number'],
+    ['latency', ({ measured, status }) => (measured ? formatDuration(measured.latency_us) : status), 'number'],
     ['name', (row) => <a href={linkTo(`action/${keyOf(row)}`)}>{nameOf(models, row) || row.id}</a>, 'wide'],
     ['action', (row) => row.type],
     ['scope', (row) => row.scope],
-    ['last write', (row) => isComplete(row) && row.last_client_write.label],
+    ['last write', ({ measured }) => measured?.last_client_write],
     [
       'down, blocked, work',
-      (row) =>
-        isComplete(row) && (
-          <SplitBar
-            split={{
-              us: pathTotalUs(row, 'us'),
-              down_us: pathTotalUs(row, 'down_us'),
-              blocked_us: pathTotalUs(row, 'blocked_us'),
-            }}
-          />
-        ),
+      ({ measured }) => measured && <SplitBar split={{ ...measured, us: Math.max(0, measured.latency_us) }} />,
     ],
-    ['oldest unserved', (row) => isComplete(row) && formatDuration(row.oldest_unserved_us), 'number'],
+    ['oldest unserved', ({ measured }) => measured && formatDuration(measured.oldest_unserved_us), 'number'],
     ['time (UTC)', (row) => <Time value={row.time} />],
   ];
 }

@@ -1,0 +1,200 @@
+// Digests and the shortcuts past FINAL must never change an answer. Rows in memory are the reference.
+import { describe, expect, inject, onTestFinished, test } from 'vitest';
+import { Engine, toRow } from '../../packages/engine/index.ts';
+import { MemorySource, byEventOrder, slowestBriefs } from '../../packages/insight/index.ts';
+import { Catalog, loadModel } from '../../packages/model/index.ts';
+import { simulate } from '../../packages/simulator/index.ts';
+import {
+  ClickHouseSource,
+  ClickHouseStore,
+  Digester,
+  connectToServer,
+  expire,
+  migrate,
+} from '../../packages/store/index.ts';
+import { coverWith, minuteOfLatest, storedDigests } from '../../packages/store/stretches.ts';
+import { createDatabase } from '../support/clickhouse.js';
+import { serve } from '../support/precursor.js';
+import { eventually } from '../support/processes.js';
+
+const [MINUTE_US, TYPE] = [60e6, 'na.remote_implemented'];
+const START_US = Date.UTC(2026, 0, 1) * 1000;
+const EAGER = { rowsPerDigest: 1000, quietSeconds: 0, sweepEveryMs: 0 };
+const EVENTS = [
+  ...simulate({ durationUs: 8 * MINUTE_US, rate: 3, networks: 2, restartEveryUs: 40e6, skewUs: 100_000 }),
+];
+
+function resolved(events) {
+  const engine = new Engine(new Catalog([loadModel('kos')]));
+  for (const event of events) engine.add(event);
+  return engine.resolve();
+}
+
+const ACTIONS = resolved(EVENTS);
+
+async function emptyStore() {
+  const { url } = await createDatabase(inject('clickhouse'));
+  const database = connectToServer({ url });
+  onTestFinished(() => database.close());
+  await migrate(database);
+  // Or a merge would remove the older versions before they could mislead.
+  await database.command('SYSTEM STOP MERGES action_versions');
+  const store = new ClickHouseStore(database);
+  return {
+    url,
+    database,
+    source: new ClickHouseSource(database, []),
+    write: (actions, version) => store.writeActions(actions.map((action) => ({ action, version }))),
+    cover: async () => coverWith(database, await storedDigests(database)),
+  };
+}
+
+const inMemory = (actions) => new MemorySource({ rows: actions.map(toRow).sort(byEventOrder) });
+
+async function figuresOf(source, filter) {
+  const summaries = await source.summary(filter);
+  const busiest = summaries.find(({ type }) => type === TYPE);
+  return { summaries, overview: await source.overview({ ...filter, type: TYPE }, busiest) };
+}
+
+async function expectFigures(source, actions, filters = [{}]) {
+  for (const filter of filters)
+    expect(await figuresOf(source, filter), JSON.stringify(filter)).toEqual(await figuresOf(inMemory(actions), filter));
+}
+
+describe('digests', () => {
+  test('give the figures of the rows, for any scope and range, and are what is read', async () => {
+    const { url, database, source, write, cover } = await emptyStore();
+    await write(ACTIONS, 1);
+    expect(await new Digester(database, { ...EAGER, quietSeconds: 3600 }).catchUp()).toBe(0);
+    await database.command('SYSTEM STOP MERGES digests');
+    const made = await new Digester(database, EAGER).catchUp();
+    expect(made).toBeGreaterThan(4);
+    expect(await database.rows('SELECT DISTINCT _part FROM digests')).toHaveLength(made);
+    expect(await new Digester(database, EAGER).catchUp()).toBe(0);
+
+    const range = { from: START_US + 1.5 * MINUTE_US, to: START_US + 7 * MINUTE_US };
+    const narrow = { from: START_US + 2 * MINUTE_US, to: START_US + 3 * MINUTE_US };
+    const { scope } = ACTIONS[0];
+    await expectFigures(source, ACTIONS, [{}, { scope }, range, narrow, { ...range, scope }, { delayed: true }]);
+    expect(await source.summary({ scope: '' })).toEqual([]);
+
+    const strict = connectToServer({ url, settings: { force_optimize_projection: 1 } });
+    expect(await coverWith(strict, await storedDigests(database)).finally(() => strict.close())).toEqual(await cover());
+
+    // A change that the product never makes, and that no fingerprint sees.
+    await database.command('SYSTEM START MERGES action_versions');
+    await database.command(`ALTER TABLE action_versions UPDATE latency_us = 1, route = '[]', last_process_start_source = ''
+      WHERE toUnixTimestamp64Micro(time) BETWEEN ${narrow.from} AND ${narrow.to} SETTINGS mutations_sync = 1`);
+    await expectFigures(source, ACTIONS, [{}, { scope }]);
+    expect(await source.summary({ status: 'complete' })).not.toEqual(
+      await inMemory(ACTIONS).summary({ status: 'complete' }),
+    );
+  });
+
+  test('hide no late event and no deletion, and are then made anew', async () => {
+    const { database, source, write, cover } = await emptyStore();
+    const digester = new Digester(database, EAGER);
+    const isLate = ({ timeUs }, index) => Math.floor((timeUs - START_US) / MINUTE_US) === 3 && index % 7 === 0;
+    const early = resolved(EVENTS.filter((event, index) => !isLate(event, index)));
+    await write(early, 1);
+    await digester.catchUp();
+    const before = await cover();
+
+    const known = new Set(early.map((action) => JSON.stringify(toRow(action))));
+    await write(
+      ACTIONS.filter((action) => !known.has(JSON.stringify(toRow(action)))),
+      2,
+    );
+    const { digests } = await cover();
+    expect(digests.length).toBeGreaterThan(0);
+    expect(digests.length).toBeLessThan(before.digests.length);
+    await expectFigures(source, ACTIONS);
+    expect(await digester.catchUp()).toBeGreaterThan(0);
+    await expectFigures(source, ACTIONS);
+
+    await database.command('SYSTEM START MERGES action_versions');
+    await database.command(`ALTER TABLE action_versions DELETE WHERE endsWith(id, '7') SETTINGS mutations_sync = 1`);
+    const left = ACTIONS.filter(({ event }) => !event.id.endsWith('7'));
+    expect(left.length).toBeLessThan(ACTIONS.length);
+    await expectFigures(source, left);
+
+    await eventually(async () => {
+      await expire(database, 0);
+      await digester.catchUp();
+      expect(await database.rows('SELECT scope FROM digests LIMIT 1')).toEqual([]);
+    });
+  });
+
+  test('count nothing twice if two writers make them, and lose nothing if they vanish under a query', async () => {
+    const { database, source, write } = await emptyStore();
+    await write(ACTIONS, 1);
+    await database.command('SYSTEM STOP MERGES digests');
+    await database.command('CREATE TABLE theirs ENGINE = Memory AS SELECT * FROM digests');
+    await new Digester(database, { ...EAGER, rowsPerDigest: 2500 }).catchUp();
+    await database.command('INSERT INTO theirs SELECT * FROM digests');
+    await database.command('TRUNCATE TABLE digests');
+    await new Digester(database, EAGER).catchUp();
+    for (let copy = 0; copy < 2; copy++) await database.command('INSERT INTO digests SELECT * FROM theirs');
+    await expectFigures(source, ACTIONS);
+
+    const rows = async (query, parameters) => {
+      if (query.includes('ARRAY JOIN')) await database.command('TRUNCATE TABLE digests');
+      return database.rows(query, parameters);
+    };
+    await expectFigures(new ClickHouseSource({ rows }, []), ACTIONS);
+    expect(await storedDigests(database)).toEqual([]);
+  });
+
+  test('are only of the latest rows', async () => {
+    const { database, source, write, cover } = await emptyStore();
+    await write(ACTIONS, 1);
+    const since = Math.floor(
+      ACTIONS.map(({ event }) => event.timeUs)
+        .sort()
+        .at(-4000) / MINUTE_US,
+    );
+    expect([await minuteOfLatest(database, 4000), await minuteOfLatest(database, ACTIONS.length)]).toEqual([
+      since,
+      undefined,
+    ]);
+    await new Digester(database, { ...EAGER, mostRows: 4000 }).catchUp();
+    expect((await cover()).digests[0].first).toBe(since);
+    await expectFigures(source, ACTIONS);
+  });
+
+  test('are made by a running service', async () => {
+    const { url, database } = await emptyStore();
+    await database.command(`INSERT INTO action_versions (time, id, type, status, stored_at)
+      SELECT toDateTime('2026-01-01', 'UTC') + number, toString(number), 'old', 'repeat', now() - 60 FROM numbers(60000)`);
+    const server = await serve(['--clickhouse', url]);
+    await server.until(async () => expect(await storedDigests(database)).toHaveLength(1));
+    expect(JSON.parse(await server.get('/v1/summary'))).toMatchObject([{ repeat: 60_000, complete: 0, p50_us: 0 }]);
+  });
+});
+
+test('a version that has been corrected is not among the slowest, and hides no other', async () => {
+  const { database, source, write } = await emptyStore();
+  await write(ACTIONS, 2);
+  const expected = inMemory(ACTIONS);
+  const to = START_US + 3 * MINUTE_US;
+  const filters = [{}, { type: TYPE, max_latency: 100_000 }, { status: 'repeat' }, { to }, { q: 'na-1' }];
+  // First a few older versions that look slower than any, then more of them than there are candidates.
+  for (const [share, copies] of [
+    [2000, 1],
+    [2, 4],
+  ]) {
+    for (let copy = 0; copy < copies; copy++) {
+      await database.command(`INSERT INTO action_versions SELECT * REPLACE (1 AS version, latency_us + 60000000 AS latency_us)
+        FROM action_versions FINAL WHERE cityHash64(id) % ${share} = 0`);
+    }
+    for (const filter of filters) {
+      const what = JSON.stringify([share, filter]);
+      expect(await source.slowest(filter, 20), what).toEqual(await expected.slowest(filter, 20));
+      expect(await source.briefs(filter, 20), what).toEqual(await slowestBriefs(expected, filter, 20));
+      expect(await source.spread(filter, 20), what).toEqual(await expected.spread(filter, 20));
+    }
+  }
+  expect(await source.slowest({ min_latency: 60e6 }, 20)).toEqual([]);
+  expect((await database.rows('SELECT count() AS count FROM action_versions'))[0].count).toBeGreaterThan(20_000);
+});
