@@ -71,8 +71,7 @@ export function findWaits(plan: ActionPlan, ends: Ends): Wait[] {
   for (const arrow of plan.arrows) {
     for (const line of arrow.line?.watched!.splice(0) ?? []) {
       line.isWatched = false;
-      const servedUs =
-        plan.subjects.at(line.key)?.actions.last(-Infinity, Infinity)?.resolution!.served?.timeUs ?? -Infinity;
+      const servedUs = plan.subjects.at(line.key)?.actions.items.at(-1)?.resolution!.served?.timeUs ?? -Infinity;
       const last = line.others.items.findLast((entry) => asks(arrow, entry));
       if (!last || askedAtUs(last) <= servedUs || ends.endsOf(last).length > 0) continue;
       arrow.line!.watch(line);

@@ -1,17 +1,28 @@
+import { MINUTE_US } from '../events/index.ts';
 import { type ActionFilter, givenIn } from '../insight/index.ts';
 import { parametersOf, whereActions } from './action-filter.ts';
 import { type Figure, cellsOf } from './cells.ts';
 import type { Database, Parameters } from './database.ts';
-import { type Digest, IN_EVERY_DIGEST, MINUTE_US, coverWith, storedDigests, timeWithin } from './stretches.ts';
+import {
+  type Cover,
+  type Digest,
+  END_OF_TIME,
+  IN_EVERY_DIGEST,
+  coverWith,
+  storedDigests,
+  timeWithin,
+} from './stretches.ts';
 
 const FILTERS_OF_DIGESTS: readonly (keyof ActionFilter)[] = ['type', 'scope', 'from', 'to'];
+/** Each is a condition in the query, and ClickHouse takes only so many. */
+const MOST_GAPS = 50;
 
 /** Selects from `cell`, which has `type` and the figure's keys and measures. */
 export type CellReader = <T>(
   figure: Figure,
   columns: string,
   rest: string,
-  more?: { parameters: Parameters; shelves: readonly number[] },
+  more?: { parameters: Parameters; shelves: readonly number[] | 'all' },
 ) => Promise<T[]>;
 
 /** Reads the cells of the actions that pass: from digests where they fit, and from the rows elsewhere. */
@@ -20,10 +31,8 @@ export async function cellReader(database: Database, filter: ActionFilter, colum
   const fits = ({ first, end, grain_us }: Digest): boolean =>
     first * MINUTE_US >= from && end * MINUTE_US <= to && (columnUs === undefined || columnUs % grain_us === 0);
   const canUseDigests = givenIn(filter).every((name) => FILTERS_OF_DIGESTS.includes(name));
-  const { digests, gaps } = await coverWith(
-    database,
-    canUseDigests ? (await storedDigests(database)).filter(fits) : [],
-  );
+  const candidates = canUseDigests ? (await storedDigests(database)).filter(fits) : [];
+  const { digests, gaps } = withFewGaps(await coverWith(database, candidates));
 
   const isChosen = `fingerprint IN (${digests.map(({ fingerprint }) => fingerprint).join()})`;
   // They may have been deleted since, or this statement may reach a replica that lacks them.
@@ -39,7 +48,7 @@ export async function cellReader(database: Database, filter: ActionFilter, colum
        SELECT ${columns} FROM (
          SELECT type, ${fields.map(([name]) => `${figure}.${name} AS ${name}`).join()}
          FROM digests FINAL ARRAY JOIN ${figure}
-         WHERE are_there AND ${isChosen} AND figure = '${figure}' AND shelf IN (${[0, ...shelves].join()})
+         WHERE are_there AND ${isChosen} AND figure = '${figure}' AND ${shelves === 'all' ? 'true' : `shelf IN (${[0, ...shelves].join()})`}
            AND all_scopes = ${scope === undefined} AND ${whereActions({ type, scope })}
          UNION ALL
          SELECT type, ${fields.map(([, sql]) => sql).join()}
@@ -50,4 +59,10 @@ export async function cellReader(database: Database, filter: ActionFilter, colum
       { ...parametersOf(filter), ...parameters },
     );
   };
+}
+
+function withFewGaps({ digests, gaps }: Cover): Cover {
+  if (gaps.length <= MOST_GAPS) return { digests, gaps };
+  const rest = { first: gaps[MOST_GAPS - 1]!.first, end: END_OF_TIME };
+  return { digests: digests.filter(({ end }) => end <= rest.first), gaps: [...gaps.slice(0, MOST_GAPS - 1), rest] };
 }

@@ -1,5 +1,5 @@
 import type { CompleteRow, Row } from '../engine/index.ts';
-import { timeOfKey } from '../events/index.ts';
+import { MINUTE_US, timeOfKey } from '../events/index.ts';
 import {
   type About,
   type ActionFilter,
@@ -34,9 +34,9 @@ import { latestModels } from './history.ts';
 import { EVENT_COLUMNS, type EventRow, fromEventRow } from './journal-rows.ts';
 import { readBriefs, readSlowest } from './slowest.ts';
 import { readSpreads, readWritesAt } from './spreads.ts';
-import { MINUTE_US, minuteOfLatest } from './stretches.ts';
+import { minuteOfLatest } from './stretches.ts';
 
-/** A summary of more takes over a second on two cores, even from digests. */
+/** Even from digests, a summary takes longer the more it covers. */
 const RECENT_ACTIONS = 20_000_000;
 
 export class ClickHouseSource implements Source {

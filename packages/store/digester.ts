@@ -1,22 +1,23 @@
 // Makes digests of the stretches that lack one, and deletes those that no longer hold. A digest is a function of
 // the rows that it is named after, so any number of processes may do this at once, or none.
-import { grainUsFor, sum } from '../insight/index.ts';
+import { MINUTE_US } from '../events/index.ts';
+import { grainUsFor } from '../insight/index.ts';
 import { type Cells, cellsOf } from './cells.ts';
 import type { Database } from './database.ts';
 import {
+  type Digest,
+  END_OF_TIME,
   FINGERPRINT,
   MINUTE,
-  MINUTE_US,
   type Stretch,
   coverWith,
   minuteOfLatest,
-  minuteWithin,
   storedDigests,
   timeWithin,
 } from './stretches.ts';
 
 export interface DigestSettings {
-  /** A digest is of about this many rows, and fewer are left without one. */
+  /** A digest is of about this many rows, and of at least one minute. */
   readonly rowsPerDigest: number;
   /** Only the latest rows get digests, since a query names each one that it uses. */
   readonly mostRows: number;
@@ -33,20 +34,20 @@ const DEFAULTS: DigestSettings = {
   sweepEveryMs: 600_000,
 };
 
-/** However few rows a gap has, a query reads the granules around it. */
-const MOST_SMALL_GAPS = 3;
-
 /** A digest must be one part, so that it is stored whole or not at all. */
 const ONE_PART = `max_insert_threads = 1, min_insert_block_size_rows = ${2 ** 40}, min_insert_block_size_bytes = ${2 ** 40}`;
 
-interface Piece extends Stretch {
-  readonly rows: number;
-  readonly fingerprint: string;
+interface Piece extends Omit<Digest, 'grain_us'> {
+  readonly is_due: number;
 }
+
+const nameOf = ({ fingerprint }: Pick<Digest, 'fingerprint'>): string => fingerprint;
 
 export class Digester {
   readonly #database: Database;
   readonly #settings: DigestSettings;
+  /** By fingerprint, when a piece last failed. It waits as long as a sweep, so that it holds up no other. */
+  readonly #failedAtMs = new Map<string, number>();
   #sweptAtMs = -Infinity;
 
   constructor(database: Database, settings?: Partial<DigestSettings>) {
@@ -56,56 +57,64 @@ export class Digester {
 
   /** Resolves to the number of stretches that it took on. */
   async catchUp(signal?: AbortSignal): Promise<number> {
-    const since = (await minuteOfLatest(this.#database, this.#settings.mostRows)) ?? 0;
+    const { mostRows, rowsPerDigest } = this.#settings;
+    const since = (await minuteOfLatest(this.#database, mostRows)) ?? 0;
     const stored = await storedDigests(this.#database);
-    const recent = stored.filter(({ end }) => end > since);
-    const { digests, gaps } = await coverWith(this.#database, recent);
-    const kept = new Set(digests);
-    await this.#sweep(stored.filter((digest) => !kept.has(digest)));
+    // A small digest is replaced as its gap grows, or a trickle of actions would get one for each minute.
+    const large = stored.filter(({ end, rows }) => end > since && 2 * rows >= rowsPerDigest);
+    const { digests, gaps } = await coverWith(this.#database, large);
+    const pieces = await this.#cut(gaps, since);
+    const wanted = new Set([...digests, ...pieces].map(nameOf));
+    await this.#sweep(stored.map(nameOf).filter((name) => !wanted.has(name)));
 
-    const pieces = await this.#quietPieces(gaps, since);
-    const { rowsPerDigest } = this.#settings;
-    const costOf = ({ rows }: Piece): number => Math.max(rows, rowsPerDigest / MOST_SMALL_GAPS);
-    let [left, taken] = [sum(pieces, costOf), 0];
-    // Stopping short of the smallest lets them grow, or a trickle of actions would get a digest for each minute.
-    for (const piece of pieces) {
-      if (left < rowsPerDigest || signal?.aborted) break;
-      await this.#digest(piece);
-      left -= costOf(piece);
+    for (const [name, atMs] of this.#failedAtMs) if (this.#isLongAgo(atMs)) this.#failedAtMs.delete(name);
+    const skipped = new Set([...stored.map(nameOf), ...this.#failedAtMs.keys()]);
+    let taken = 0;
+    for (const piece of pieces.filter((one) => one.is_due && !skipped.has(nameOf(one)))) {
+      if (signal?.aborted) break;
+      await this.#digest(piece).catch((error: unknown) => {
+        this.#failedAtMs.set(nameOf(piece), performance.now());
+        throw error;
+      });
       taken++;
     }
     return taken;
   }
 
-  async #sweep(useless: readonly { fingerprint: string }[]): Promise<void> {
-    if (useless.length === 0 || performance.now() - this.#sweptAtMs < this.#settings.sweepEveryMs) return;
-    const names = useless.map(({ fingerprint }) => fingerprint);
-    await this.#database.command(`ALTER TABLE digests DELETE WHERE fingerprint IN (${names.join()})`);
-    this.#sweptAtMs = performance.now();
+  #isLongAgo(atMs: number): boolean {
+    return performance.now() - atMs >= this.#settings.sweepEveryMs;
   }
 
-  /** Cuts each gap into even pieces. The largest come first. */
-  async #quietPieces(gaps: readonly Stretch[], since: number): Promise<Piece[]> {
+  async #sweep(names: readonly string[]): Promise<void> {
+    if (names.length === 0 || !this.#isLongAgo(this.#sweptAtMs)) return;
+    this.#sweptAtMs = performance.now();
+    await this.#database.command(`ALTER TABLE digests DELETE WHERE fingerprint IN (${names.join()})`);
+  }
+
+  /** Cuts each gap into even pieces, latest first. The last gap is left to fill. */
+  async #cut(gaps: readonly Stretch[], since: number): Promise<Piece[]> {
     if (gaps.length === 0) return [];
     const { rowsPerDigest, quietSeconds } = this.#settings;
+    const open = gaps.find(({ end }) => end === END_OF_TIME)?.first ?? END_OF_TIME;
     return this.#database.rows(
-      `SELECT min(minute) AS first, max(minute) + 1 AS end, sum(count) AS rows, toString(sum(hash)) AS fingerprint
+      `SELECT min(minute) AS first, max(minute) + 1 AS end, sum(count) AS rows, toString(sum(hash)) AS fingerprint,
+         max(changed_at) <= now() - ${quietSeconds} AND (gap != ${open} OR any(in_gap) >= ${rowsPerDigest}) AS is_due
        FROM (
-         SELECT *, roundDown(minute, [${gaps.map(({ first }) => first).join()}]) AS gap,
+         SELECT *, roundDown(minute, [0, ${gaps.flatMap(({ first, end }) => [first, end]).join()}]) AS gap,
            sum(count) OVER (PARTITION BY gap) AS in_gap,
            sum(count) OVER (PARTITION BY gap ORDER BY minute) - count AS earlier
          FROM (
            SELECT ${MINUTE} AS minute, count() AS count, ${FINGERPRINT} AS hash, max(stored_at) AS changed_at
-           FROM action_versions WHERE ${minuteWithin(gaps)} AND ${MINUTE} >= ${since} GROUP BY minute
+           FROM action_versions GROUP BY minute
          )
+         WHERE minute >= ${since} AND gap IN (${gaps.map(({ first }) => first).join()})
        )
-       GROUP BY gap, intDiv(earlier * intDiv(in_gap, ${rowsPerDigest}), in_gap)
-       HAVING max(changed_at) <= now() - ${quietSeconds} ORDER BY rows DESC, first DESC`,
+       GROUP BY gap, intDiv(earlier * intDiv(in_gap, ${rowsPerDigest}), in_gap) ORDER BY first DESC`,
     );
   }
 
   #digest(piece: Piece): Promise<void> {
-    const { first, end, fingerprint } = piece;
+    const { first, end, fingerprint, rows } = piece;
     const grainUs = grainUsFor((end - first) * MINUTE_US);
     const figures = Object.entries(cellsOf(grainUs));
     const rowsOf = ([figure, cells]: [string, Cells]): string =>
@@ -115,10 +124,10 @@ export class Digester {
     // The fingerprint is taken again, because this statement may run on a replica that is behind.
     return this.#database.insertSelect(
       'digests',
-      `first_minute, end_minute, fingerprint, grain_us, figure, all_scopes, scope, type, shelf,
+      `first_minute, end_minute, fingerprint, row_count, grain_us, figure, all_scopes, scope, type, shelf,
        ${figures.map(([column]) => column).join()}`,
-      `SELECT ${first}, ${end}, ${fingerprint}, ${grainUs}, * FROM (${figures.map(rowsOf).join(' UNION ALL ')})
-       WHERE (SELECT ${FINGERPRINT} FROM action_versions WHERE ${minuteWithin([piece])}) = ${fingerprint}
+      `SELECT ${first}, ${end}, ${fingerprint}, ${rows}, ${grainUs}, * FROM (${figures.map(rowsOf).join(' UNION ALL ')})
+       WHERE (SELECT ${FINGERPRINT} FROM action_versions WHERE ${MINUTE} BETWEEN ${first} AND ${end - 1}) = ${fingerprint}
        SETTINGS max_threads = 1, ${ONE_PART}`,
     );
   }

@@ -31,7 +31,7 @@ export async function readSummary(database: Database, filter: ActionFilter): Pro
   );
   const percentiles = await readPercentiles(select, totals, [50, 95, 99]);
   const summaries = totals.map(({ bins, ...total }) => {
-    const [p50_us = 0, p95_us = 0, p99_us = 0] = bins[0].length > 0 ? percentiles.get(total.type)! : [];
+    const [p50_us = 0, p95_us = 0, p99_us = 0] = percentiles.get(total.type) ?? [];
     return { ...total, p50_us, p95_us, p99_us };
   });
   return summaries.sort((a, b) => compareText(a.type, b.type));

@@ -2,13 +2,16 @@
 import { rankOf, sum } from '../insight/index.ts';
 import type { CellReader } from './cell-reader.ts';
 
+/** quantileExact takes the value after a rank that is whole. A hair less gives the nearest rank. */
+export const level = (percent: number): number => percent / 100 - 1e-12;
+
 export interface Binned {
   readonly type: string;
   /** In order. */
   readonly bins: readonly [names: readonly number[], counts: readonly number[]];
 }
 
-/** By type, a value for each of `percents`. An action that is stored meanwhile can move one by a rank. */
+/** By type, a value for each of `percents`. Each action that is stored meanwhile can move one by a rank. */
 export async function readPercentiles(
   select: CellReader,
   counted: readonly Binned[],
@@ -28,9 +31,22 @@ export async function readPercentiles(
     `WHERE has(${ofType(bins)}, bin) GROUP BY type, bin`,
     { parameters: { types }, shelves: bins.flat() },
   );
-  const valuesOf = (type: string, index: number): number[] =>
-    bins[index]!.map((bin, at) => found.find((one) => one.type === type && one.bin === bin)?.values[at] ?? 0);
-  return new Map(types.map((type, index) => [type, valuesOf(type, index)]));
+  const values = types.map((type, index) =>
+    bins[index]!.flatMap((bin, at) => found.find((one) => one.type === type && one.bin === bin)?.values[at] ?? []),
+  );
+  // A correction has emptied a bin since it was counted.
+  if (values.some(({ length }) => length < percents.length)) return fromAllLatencies(select, percents);
+  return new Map(types.map((type, index) => [type, values[index]!]));
+}
+
+async function fromAllLatencies(select: CellReader, percents: readonly number[]): Promise<Map<string, number[]>> {
+  const rows = await select<{ type: string; values: number[] }>(
+    'latencies',
+    `type, quantilesExactArray(${percents.map(level).join()})(us) AS values`,
+    'GROUP BY type',
+    { parameters: {}, shelves: 'all' },
+  );
+  return new Map(rows.map(({ type, values }) => [type, values]));
 }
 
 /** The rank is within the bin, from 1. */

@@ -13,6 +13,7 @@ import {
 } from '../insight/index.ts';
 import { parametersOf, whereActions } from './action-filter.ts';
 import { type Database, among } from './database.ts';
+import { level } from './percentiles.ts';
 
 /** Grouping every action by its write is slow, so the slowest writes are first sought among so many. */
 const ACTIONS_SEARCHED_FIRST = 20_000;
@@ -24,9 +25,6 @@ const SEARCHES = [
   { table: 'action_versions', mostActions: Infinity },
   { table: 'action_versions FINAL', mostActions: Infinity },
 ];
-
-/** quantileExact takes the value after a rank that is whole. A hair less gives the nearest rank. */
-const level = (percent: number): number => percent / 100 - 1e-12;
 
 interface Candidate {
   /** When it was written. */

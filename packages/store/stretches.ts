@@ -1,8 +1,7 @@
 // Which stretches of time have a digest that still holds. Nobody marks one as outdated: a reader compares its
 // fingerprint with that of the rows, so no late event, crash, rebuild or retention can be missed.
+import { MINUTE_US } from '../events/index.ts';
 import type { Database } from './database.ts';
-
-export const MINUTE_US = 60_000_000;
 
 /** A query that uses only these, spelled so, is answered from the projection `by_minute`. */
 export const MINUTE = `intDiv(toUnixTimestamp64Micro(time), ${MINUTE_US})`;
@@ -10,7 +9,7 @@ export const FINGERPRINT = 'sum(cityHash64(time, version, stored_at))';
 
 export const IN_EVERY_DIGEST = "figure = 'totals' AND all_scopes";
 
-const END_OF_TIME = Math.floor(Number.MAX_SAFE_INTEGER / MINUTE_US);
+export const END_OF_TIME = Math.floor(Number.MAX_SAFE_INTEGER / MINUTE_US);
 
 /** In minutes since the epoch, without its end. */
 export interface Stretch {
@@ -21,6 +20,7 @@ export interface Stretch {
 export interface Digest extends Stretch {
   /** Of every stored version of the stretch's rows. It also names the digest. */
   readonly fingerprint: string;
+  readonly rows: number;
   readonly grain_us: number;
 }
 
@@ -33,7 +33,8 @@ export interface Cover {
 /** Oldest first, whether they hold or not. */
 export function storedDigests(database: Database): Promise<Digest[]> {
   return database.rows(
-    `SELECT DISTINCT first_minute AS first, end_minute AS end, toString(digests.fingerprint) AS fingerprint, grain_us
+    `SELECT DISTINCT first_minute AS first, end_minute AS end, toString(digests.fingerprint) AS fingerprint,
+       row_count AS rows, grain_us
      FROM digests WHERE ${IN_EVERY_DIGEST} ORDER BY first, end DESC`,
   );
 }
@@ -75,16 +76,7 @@ async function fingerprints(database: Database, stretches: readonly Stretch[]): 
 /** The condition for rows, in the form that the table's key can serve. */
 export function timeWithin(stretches: readonly Stretch[]): string {
   const at = (minute: number): string => `fromUnixTimestamp64Micro(${minute * MINUTE_US}, 'UTC')`;
-  return anyOf(stretches.map(({ first, end }) => `time >= ${at(first)} AND time < ${at(end)}`));
-}
-
-/** The same, in the form that the projection can serve. */
-export function minuteWithin(stretches: readonly Stretch[]): string {
-  return anyOf(stretches.map(({ first, end }) => `${MINUTE} >= ${first} AND ${MINUTE} < ${end}`));
-}
-
-function anyOf(conditions: readonly string[]): string {
-  return `(${conditions.join(' OR ') || 'false'})`;
+  return `(${stretches.map(({ first, end }) => `time >= ${at(first)} AND time < ${at(end)}`).join(' OR ') || 'false'})`;
 }
 
 /** The minute in which the latest `count` actions begin, or undefined if there are no more than that. */

@@ -1,4 +1,4 @@
--- What keeps questions about many actions quick. No answer depends on any of it.
+-- What keeps questions about many actions quick. All of it is derived from the rows.
 
 ALTER TABLE action_versions
 MODIFY SETTING deduplicate_merge_projection_mode = 'rebuild', lightweight_mutation_projection_mode = 'rebuild';
@@ -25,6 +25,7 @@ CREATE TABLE IF NOT EXISTS digests
     first_minute UInt32 COMMENT 'Since the epoch',
     end_minute UInt32,
     fingerprint UInt64,
+    row_count UInt64,
     grain_us UInt64 COMMENT 'The width of a cell of heat',
     figure LowCardinality(String),
     all_scopes Bool,

@@ -19,7 +19,8 @@ export async function keepDigests(
       lastFailure = undefined;
     } catch (error) {
       const { message } = error as Error;
-      if (message !== lastFailure) logger.warn(`making digests, which keep the explorer quick: ${message}`);
+      if (message !== lastFailure && !signal.aborted)
+        logger.warn(`making digests, which keep the explorer quick: ${message}`);
       lastFailure = message;
     }
   }

@@ -94,6 +94,9 @@ export class Server {
       this.#closers.push(await openSideDoor(this.#settings.data, () => connect(this.#settings, 'read-only')));
     }
 
+    // Before the processor, so that it is closed after it.
+    if (roles.includes('processor')) await this.#startDigests();
+
     if (roles.some((role) => role !== 'api')) {
       const log = kafka ? new KafkaLog(kafka) : new TableLog(database!);
       this.#closers.push(() => log.close());
@@ -110,7 +113,6 @@ export class Server {
       // Events must follow this process's models onto the log. With Kafka they need not wait for ClickHouse.
       const writable = kafka ? opened.then(() => Promise.race([running, sleep(PATIENCE_MS / 2)])) : running;
       writable.catch(() => undefined);
-      if (roles.includes('processor')) await this.#startDigests();
       if (roles.includes('ingest')) this.#addIngest(app, log, writable);
     }
 
@@ -200,7 +202,8 @@ export class Server {
     const digester = new Digester(await this.#connect());
     const isOurTurn = (): boolean => this.#processor?.status.some(({ partition }) => partition === 0) ?? false;
     const keeping = keepDigests(digester, isOurTurn, this.#stopping.signal, this.#logger);
-    this.#closers.push(() => keeping);
+    // Closing a connection to a server ends the wait for a digest. The embedded engine cannot be interrupted.
+    if (!this.#settings.clickhouse) this.#closers.push(() => keeping);
   }
 
   #addIngest(app: FastifyInstance, log: Log, writable: Promise<unknown>): void {

@@ -12,7 +12,7 @@ import {
   expire,
   migrate,
 } from '../../packages/store/index.ts';
-import { coverWith, minuteOfLatest, storedDigests } from '../../packages/store/stretches.ts';
+import { FINGERPRINT, MINUTE, coverWith, minuteOfLatest, storedDigests } from '../../packages/store/stretches.ts';
 import { createDatabase } from '../support/clickhouse.js';
 import { serve } from '../support/precursor.js';
 import { eventually } from '../support/processes.js';
@@ -146,6 +146,55 @@ describe('digests', () => {
     expect(await storedDigests(database)).toEqual([]);
   });
 
+  const trickle = (database, minutes, rows = 1) =>
+    database.command(`INSERT INTO action_versions (time, id, type, status)
+      SELECT toDateTime('2026-01-01', 'UTC') + 60 * minute, toString(generateUUIDv4()), 'old', 'repeat'
+      FROM numbers(${rows}) ARRAY JOIN ${JSON.stringify(minutes)} AS minute`);
+
+  test('stay few when actions trickle in, between others or after them', async () => {
+    const { database, source, cover } = await emptyStore();
+    const digester = new Digester(database, EAGER);
+    await trickle(database, [10, 20, 1000], 1000);
+    await digester.catchUp();
+    await trickle(database, [5, 15]);
+    for (let minute = 0; minute < 5; minute++) {
+      await trickle(database, [30 + minute, 2000 + minute], 2);
+      await digester.catchUp();
+    }
+    const { digests, gaps } = await cover();
+    expect(digests.map(({ rows }) => rows)).toEqual([1, 1000, 1, 1000, 10, 1000]);
+    expect(gaps).toHaveLength(1);
+    expect(await digester.catchUp()).toBe(0);
+    expect(await source.summary({})).toMatchObject([{ repeat: 3022 }]);
+  });
+
+  test('fail no query and no digester by thousands of gaps', async () => {
+    const { database, source, cover } = await emptyStore();
+    const minutes = Array.from({ length: 10_000 }, (_, minute) => minute);
+    await trickle(database, minutes);
+    await database.command(`INSERT INTO digests (first_minute, end_minute, fingerprint, row_count, figure, all_scopes, type, totals)
+      SELECT ${MINUTE} AS minute, minute + 1, ${FINGERPRINT}, 1000, 'totals', true, 'old', [(0, 0, 0, 1, NULL, NULL, 0, 0, 0, 0, 0, ([], []))]
+      FROM action_versions WHERE minute % 2 = 0 GROUP BY minute`);
+    expect((await cover()).gaps).toHaveLength(5000);
+    expect(await source.summary({})).toMatchObject([{ repeat: 10_000 }]);
+    expect(await new Digester(database, EAGER).catchUp(AbortSignal.abort())).toBe(0);
+  });
+
+  test('are still made when a sweep or another digest keeps failing', async () => {
+    const { database, cover } = await emptyStore();
+    await trickle(database, [1, 2, 3], 1000);
+    await new Digester(database, EAGER).catchUp();
+    await trickle(database, [1, 2, 3]);
+    const refuse = () => Promise.reject(new Error('refused'));
+    const insertSelect = (...args) =>
+      args[2].startsWith(`SELECT ${START_US / MINUTE_US + 3},`) ? refuse() : database.insertSelect(...args);
+    const failing = { rows: (query) => database.rows(query), command: refuse, insertSelect };
+    const digester = new Digester(failing, { ...EAGER, sweepEveryMs: 3_600_000 });
+    for (let round = 0; round < 2; round++) await expect(digester.catchUp()).rejects.toThrow('refused');
+    expect(await digester.catchUp()).toBe(2);
+    expect((await cover()).digests).toHaveLength(2);
+  });
+
   test('are only of the latest rows', async () => {
     const { database, source, write, cover } = await emptyStore();
     await write(ACTIONS, 1);
@@ -197,4 +246,17 @@ test('a version that has been corrected is not among the slowest, and hides no o
   }
   expect(await source.slowest({ min_latency: 60e6 }, 20)).toEqual([]);
   expect((await database.rows('SELECT count() AS count FROM action_versions'))[0].count).toBeGreaterThan(20_000);
+});
+
+test('a percentile is a real latency even if its action is corrected while it is sought', async () => {
+  const { database } = await emptyStore();
+  const insert = (version, latency, where) =>
+    database.command(`INSERT INTO action_versions (time, id, type, status, latency_us, version)
+      SELECT '2026-01-01', toString(number), 'a', 'complete', ${latency}, ${version} FROM numbers(1, 10) WHERE ${where}`);
+  await insert(1, 'number * 1000000', 'true');
+  const rows = async (query, parameters) => {
+    if (query.includes('ARRAY JOIN latencies')) await insert(2, 1, 'number = 10');
+    return database.rows(query, parameters);
+  };
+  expect(await new ClickHouseSource({ rows }, []).summary({})).toMatchObject([{ p50_us: 4e6, p99_us: 9e6 }]);
 });
