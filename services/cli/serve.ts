@@ -99,7 +99,10 @@ export async function serve(
     if (!stop.aborted) await once(stop, 'abort');
     logger.info('stopping');
   } finally {
-    setTimeout(() => process.exit(), STOP_DEADLINE_MS).unref();
+    setTimeout(() => {
+      logger.warn('stopping took too long; what is not stored yet is still on the log');
+      process.exit();
+    }, STOP_DEADLINE_MS).unref();
     await server.stop();
   }
 }

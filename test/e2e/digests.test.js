@@ -13,7 +13,7 @@ import {
   migrate,
 } from '../../packages/store/index.ts';
 import { FINGERPRINT, MINUTE, coverWith, minuteOfLatest, storedDigests } from '../../packages/store/stretches.ts';
-import { createDatabase } from '../support/clickhouse.js';
+import { createDatabase, withholding } from '../support/clickhouse.js';
 import { serve } from '../support/precursor.js';
 import { eventually } from '../support/processes.js';
 
@@ -212,13 +212,14 @@ describe('digests', () => {
     await expectFigures(source, ACTIONS);
   });
 
-  test('are made by a running service', async () => {
+  test('are made by a running service, which stops without waiting for one', async () => {
     const { url, database } = await emptyStore();
     await database.command(`INSERT INTO action_versions (time, id, type, status, stored_at)
       SELECT toDateTime('2026-01-01', 'UTC') + number, toString(number), 'old', 'repeat', now() - 60 FROM numbers(60000)`);
-    const server = await serve(['--clickhouse', url]);
+    const server = await serve(['--clickhouse', await withholding(url, 'INSERT INTO digests')]);
     await server.until(async () => expect(await storedDigests(database)).toHaveLength(1));
     expect(JSON.parse(await server.get('/v1/summary'))).toMatchObject([{ repeat: 60_000, complete: 0, p50_us: 0 }]);
+    expect((await server.stop()).stderr).toMatch(/"stopping"}\n$/);
   });
 });
 

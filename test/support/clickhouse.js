@@ -62,3 +62,20 @@ export async function cuttableLink(url) {
     },
   };
 }
+
+/** A way to the server at `url` on which a request that holds `text` is run, and never answered. */
+export async function withholding(url, text) {
+  const [target, linked] = [new URL(url), new URL(url)];
+  linked.host = `127.0.0.1:${await freePort()}`;
+  const server = createServer((inner) => {
+    const outer = connect(target.port, target.hostname);
+    inner
+      .on('data', (bytes) => bytes.includes(text) && outer.unpipe(inner))
+      .pipe(outer)
+      .pipe(inner);
+    for (const socket of [inner, outer])
+      socket.on('error', () => {}).on('close', () => (inner.destroy(), outer.destroy()));
+  }).unref();
+  await once(server.listen(linked.port, '127.0.0.1'), 'listening');
+  return linked.href;
+}
