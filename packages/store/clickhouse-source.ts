@@ -50,10 +50,7 @@ export class ClickHouseSource implements Source {
   }
 
   async about(): Promise<About> {
-    const models =
-      (await latestModels(this.#database)) ??
-      (await new ClickHouseStore(this.#database).pipeline())?.models ??
-      this.#ownModels;
+    const models = await this.#models();
     const recent = await minuteOfLatest(this.#database, RECENT_ACTIONS);
     return { models, now_us: Date.now() * 1000, live: true, recent_us: recent && recent * MINUTE_US };
   }
@@ -108,6 +105,14 @@ export class ClickHouseSource implements Source {
     };
   }
 
+  async #models(): Promise<readonly Model[]> {
+    return (
+      (await latestModels(this.#database)) ??
+      (await new ClickHouseStore(this.#database).pipeline())?.models ??
+      this.#ownModels
+    );
+  }
+
   async #spreadOf({ last_client_write: write }: CompleteRow): Promise<Spread[]> {
     const spreads = (await readWritesAt(this.#database, [timeUsOf(write)])).flatMap((one) => one.spreads);
     return spreads.filter((one) => identityOf(one.write) === identityOf(write)).sort(bySlowestSpread);
@@ -128,7 +133,7 @@ export class ClickHouseSource implements Source {
     // A step ends at its event, unless a skewed clock put that after the next step's.
     const skewed = steps.filter((step) => !found.some((event) => identityOf(event) === identityOf(step)));
     if (skewed.length > 0) {
-      const skewUs = Math.max(...(await this.about()).models.map(({ clockSkewUs }) => clockSkewUs));
+      const skewUs = Math.max(...(await this.#models()).map(({ clockSkewUs }) => clockSkewUs));
       found.push(
         ...(await find(
           `time BETWEEN '${sqlTime(endsUs[0]!)}' AND '${sqlTime(timeUsOf(row) + steps.length * skewUs)}'`,

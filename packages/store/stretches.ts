@@ -1,7 +1,7 @@
 // Which stretches of time have a digest that still holds. Nobody marks one as outdated: a reader compares its
 // fingerprint with that of the rows, so no late event, crash, rebuild or retention can be missed.
 import { MINUTE_US } from '../events/index.ts';
-import type { Database } from './database.ts';
+import { type Database, sqlTime } from './database.ts';
 
 /** A query that uses only these, spelled so, is answered from the projection `by_minute`. */
 export const MINUTE = `intDiv(toUnixTimestamp64Micro(time), ${MINUTE_US})`;
@@ -75,7 +75,7 @@ async function fingerprints(database: Database, stretches: readonly Stretch[]): 
 
 /** The condition for rows, in the form that the table's key can serve. */
 export function timeWithin(stretches: readonly Stretch[]): string {
-  const at = (minute: number): string => `fromUnixTimestamp64Micro(${minute * MINUTE_US}, 'UTC')`;
+  const at = (minute: number): string => `'${sqlTime(minute * MINUTE_US)}'`;
   return `(${stretches.map(({ first, end }) => `time >= ${at(first)} AND time < ${at(end)}`).join(' OR ') || 'false'})`;
 }
 
