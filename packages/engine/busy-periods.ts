@@ -33,6 +33,11 @@ export function busyPeriodsOf({ join, until }: ArrowPlan, group: Group, actionSc
   return periods;
 }
 
+/** Then any scope may yet ask about any of the candidates. */
+export function hasPeriodsByScope({ join, until }: ArrowPlan): boolean {
+  return join.global && until !== undefined && !until.global;
+}
+
 export class BusyPeriods {
   readonly #arrow: Join;
   readonly #group: Group;

@@ -1,8 +1,8 @@
-import { fieldText } from '../events/index.ts';
+import { type Event, fieldText } from '../events/index.ts';
 import type { ClientWriteType } from '../model/index.ts';
 import type { Entry } from './entry.ts';
 import type { Join } from './join.ts';
-import { type JoinKey, getOrCreate } from './join-key.ts';
+import { type JoinKey, type Keys, getOrCreate } from './join-key.ts';
 import { Timeline } from './timeline.ts';
 
 export interface Write extends Entry {
@@ -16,13 +16,13 @@ export interface Write extends Entry {
  *   size=3@1  size=4@2  size=3@5   once size=4@2 comes, late, the last is a change again
  */
 export class ChangeFilter {
-  readonly #keys: JoinKey;
+  readonly #keys: Keys;
   readonly #type: ClientWriteType;
   readonly #joins: readonly Join[];
   readonly #objects = new Map<JoinKey, Timeline<Write>>();
   readonly #changedAtUs = new Map<Timeline<Write>, number>();
 
-  constructor(keys: JoinKey, type: ClientWriteType, joins: readonly Join[]) {
+  constructor(keys: Keys, type: ClientWriteType, joins: readonly Join[]) {
     this.#keys = keys;
     this.#type = type;
     this.#joins = joins;
@@ -36,15 +36,25 @@ export class ChangeFilter {
   /** Gives the entry that the joins will hold. */
   add({ event, seal }: Entry): Write {
     const write = { event, seal, visible: false };
-    const key = this.#keys.intern(this.#type.global ? '' : event.scope, event.data, this.#type.changes!.key);
-    if (key === undefined) {
-      this.#setVisible(write, true);
-      return write;
-    }
+    const key = this.keyOf(event);
+    if (key) this.file(this.#keys.use(key), write);
+    else this.#setVisible(write, true);
+    return write;
+  }
+
+  keyOf({ scope, data }: Event): JoinKey | undefined {
+    return this.#keys.peek(this.#type.global ? undefined : scope, data, this.#type.changes!.key);
+  }
+
+  at(key: JoinKey): Timeline<Write> | undefined {
+    return this.#objects.get(key);
+  }
+
+  /** Puts a write among those to its object. */
+  file(key: JoinKey, write: Write): void {
     const writes = getOrCreate(this.#objects, key, () => new Timeline());
     writes.add(write);
-    this.#changedAtUs.set(writes, Math.min(event.timeUs, this.#changedAtUs.get(writes) ?? Infinity));
-    return write;
+    this.#changedAtUs.set(writes, Math.min(write.event.timeUs, this.#changedAtUs.get(writes) ?? Infinity));
   }
 
   /** A late write can turn its successor into a change, or out of one, so both are looked at again. */

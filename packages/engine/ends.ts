@@ -2,7 +2,7 @@ import { type Event, intern } from '../events/index.ts';
 import type { Catalog } from '../model/index.ts';
 import type { Entry } from './entry.ts';
 import { Join } from './join.ts';
-import { type JoinKey, getOrCreate } from './join-key.ts';
+import { type Keys, getOrCreate } from './join-key.ts';
 
 /** The models' `ended_by` links. */
 export class Ends {
@@ -11,7 +11,7 @@ export class Ends {
   /** By the type that ends. Types that are ended in the same way share a join. */
   readonly #named = new Map<string, Join[]>();
 
-  constructor(keys: JoinKey, catalog: Catalog) {
+  constructor(keys: Keys, catalog: Catalog) {
     const joins = new Map<string, Join>();
     for (const { name, endedBy } of catalog.models.flatMap((model) => model.types)) {
       for (const link of endedBy) {
@@ -28,6 +28,11 @@ export class Ends {
   add(entry: Entry): void {
     const joins = this.#named.get(entry.event.type);
     if (joins) for (const join of joins) join.file(entry);
+  }
+
+  /** The joins in which events of this type are the ends. */
+  joinsNaming(type: string): readonly Join[] {
+    return this.#named.get(type) ?? [];
   }
 
   /** Whether events of this type end objects. */

@@ -24,11 +24,13 @@ import type { ActionType, Catalog } from '../model/index.ts';
 import { Ends } from './ends.ts';
 import { type Action, type Noted, markDirty } from './entry.ts';
 import { Identities, hashIdentity } from './identities.ts';
-import { JoinKey } from './join-key.ts';
+import { Keys } from './join-key.ts';
 import type { Group } from './join.ts';
 import { Accounts } from './observation.ts';
-import { type ActionPlan, type TypePlan, compile } from './plan.ts';
-import { Process } from './process.ts';
+import { type ActionPlan, type Parts, type TypePlan, compile } from './plan.ts';
+import type { Process } from './process.ts';
+import { Processes } from './processes.ts';
+import { SealedPast } from './sealed-past.ts';
 import type { Resolution } from './resolution.ts';
 import { Retirement } from './retirement.ts';
 import { type Seal, unseal } from './seal.ts';
@@ -37,49 +39,51 @@ import { type Wait, countWatched, findWaits, unwatchServed } from './unserved.ts
 
 /** A caller can keep a `Note` with each event, which is much cheaper than a map of its own. */
 export class Engine<Note = undefined> {
+  /** For an engine that goes on from events which are in a store, and not in memory. */
+  readonly past: SealedPast;
   readonly #catalog: Catalog;
   readonly #plans: Map<string, TypePlan>;
   readonly #stages: readonly Stage[];
   readonly #actionPlans: readonly ActionPlan[];
-  readonly #processes = new Map<string, Process>();
+  readonly #processes: Processes;
   readonly #identities = new Identities<Noted>();
   readonly #accounts = new Accounts();
   readonly #ends: Ends;
-  readonly #changedProcesses = new Set<Process>();
   /** Actions that a query had resolved, and that `resolve` has yet to report. */
   readonly #unreported = new Set<Action>();
 
-  constructor(catalog: Catalog) {
+  /** With `hasPast`, results hold only while `past.takeMisses` gives nothing. */
+  constructor(catalog: Catalog, { hasPast = false } = {}) {
     this.#catalog = catalog;
-    const keys = new JoinKey();
+    const keys = new Keys(hasPast);
+    this.#processes = new Processes(keys);
     this.#plans = compile(keys, catalog);
     this.#stages = catalog.stages.map((types) => new Stage(types.map(({ name }) => this.#plans.get(name)!)));
     this.#actionPlans = [...this.#plans.values()].flatMap(({ action }) => action ?? []);
     this.#ends = new Ends(keys, catalog);
+    const parts: Parts = { keys, plans: this.#plans, ends: this.#ends, processes: this.#processes };
+    this.past = new SealedPast(parts, this.#identities.entries, () => this.#catchUp());
   }
 
   /** Takes an event in. A fault means that it was rejected and has changed nothing. `seal` comes from `retire`. */
   add(event: Event, seal?: Seal, note?: Note): 'added' | 'duplicate' | Fault {
     const fault = this.#catalog.check(event);
     if (fault) return fault;
-    const owner = this.#process(event.source);
+    const owner = this.#processes.of(event.source);
     const hash = hashIdentity(owner.number, event.id);
     const held = this.#identities.find(event, hash);
-    if (held) return isCopyOf(held.event, event) ? 'duplicate' : conflict(event);
+    if (held) return isCopyOf(held.event, event) ? 'duplicate' : conflictingCopy(event);
     const refusal = this.#accounts.admit(event);
     if (refusal) return refusal;
 
     const plan = this.#plans.get(event.type)!;
     const entry = plan.action ? this.#addAction(event, plan, owner, seal, note) : { event, seal, note };
     this.#identities.add(entry, hash);
-    this.#ends.add(entry);
     const filtered = plan.filter?.add(entry);
+    this.#ends.add(filtered ?? entry);
     if (!filtered) for (const join of plan.joins) join.update(entry, false, true);
     plan.relays?.addWrite(filtered ?? entry);
-    if (plan.isLifecycle) {
-      owner.addLifecycle(entry);
-      this.#changedProcesses.add(owner);
-    }
+    if (plan.isLifecycle) this.#processes.addLifecycle(entry);
     return 'added';
   }
 
@@ -95,7 +99,7 @@ export class Engine<Note = undefined> {
   }
 
   #find(event: Event): Noted | undefined {
-    const owner = this.#processes.get(event.source);
+    const owner = this.#processes.find(event.source);
     return owner && this.#identities.find(event, hashIdentity(owner.number, event.id));
   }
 
@@ -125,7 +129,7 @@ export class Engine<Note = undefined> {
   }
 
   #update(onFresh: (action: Action) => void): void {
-    this.#updateProcesses();
+    this.#processes.markAffected();
     for (const plan of this.#plans.values()) plan.filter?.apply();
     for (const stage of this.#stages) stage.resolve(onFresh);
   }
@@ -139,7 +143,7 @@ export class Engine<Note = undefined> {
 
   /** The `process.*` events that mark the beginning of an outage because this one was added. */
   outageMarks({ source, timeUs }: Event): Event[] {
-    return this.#processes.get(source)?.outageMarksAt(timeUs) ?? [];
+    return this.#processes.find(source)?.outageMarksAt(timeUs) ?? [];
   }
 
   /**
@@ -149,14 +153,7 @@ export class Engine<Note = undefined> {
   retire(isOld: (event: Event) => boolean): Map<Event, Seal | undefined> {
     this.#catchUp();
     const events = this.#identities.entries.map(({ event }) => event);
-    return new Retirement(this.#catalog, this.#plans, this.#ends, events, isOld).survivors([
-      ...this.#processes.values(),
-    ]);
-  }
-
-  #updateProcesses(): void {
-    for (const changed of this.#changedProcesses) changed.markAffected();
-    this.#changedProcesses.clear();
+    return new Retirement(this.#catalog, this.#plans, this.#ends, events, isOld).survivors(this.#processes.all);
   }
 
   #addAction(event: Event, typePlan: TypePlan, process: Process, seal: Seal | undefined, note: unknown): Action {
@@ -181,7 +178,7 @@ export class Engine<Note = undefined> {
       freers: plan.freers?.groupFor(event, scope),
       subject: plan.subjects.groupFor(event, scope)!,
       process,
-      relied: reliesOn && this.#process(reliedSource(reliesOn, event)),
+      relied: reliesOn && this.#processes.of(reliedSource(reliesOn, event)),
       looked: undefined,
       resolution: undefined,
       dirty: false,
@@ -189,8 +186,9 @@ export class Engine<Note = undefined> {
     action.subject.addAction(action);
     if (seal?.result) {
       // Its causes may have been retired, so resolving it again would spoil its result. It joins no group as an action.
-      this.#updateProcesses();
-      action.resolution = unseal(seal.result, action, (source) => this.#process(source));
+      this.#processes.markAffected();
+      const resolution = unseal(event, seal, (source) => this.#processes.of(source));
+      action.resolution = { ...resolution, model: plan.model.name, scope };
       for (const join of typePlan.arrowJoins) join.update(action, false, isCandidate(action.resolution));
       for (const relay of plan.relays) relay(action);
       return action;
@@ -204,12 +202,6 @@ export class Engine<Note = undefined> {
     markDirty(action);
     return action;
   }
-
-  #process(source: string): Process {
-    let process = this.#processes.get(source);
-    if (!process) this.#processes.set(source, (process = new Process(this.#processes.size)));
-    return process;
-  }
 }
 
 function reliedSource({ source, prefix }: NonNullable<ActionType['reliesOn']>, { data }: Event): string {
@@ -217,7 +209,7 @@ function reliedSource({ source, prefix }: NonNullable<ActionType['reliesOn']>, {
   return within ? `${within}/${source}` : source;
 }
 
-function conflict({ source, id }: Event): Fault {
+export function conflictingCopy({ source, id }: Event): Fault {
   const identity = `source ${quote(source)} and id ${quote(id)}`;
   return new Fault('conflicting_copy', `a different event already has ${identity}; ids must be unique across restarts`);
 }

@@ -14,3 +14,5 @@ export type { Seal } from './seal.ts';
 export type { Wait } from './unserved.ts';
 export * from './outage-marks.ts';
 export type { Attributes } from './attributes.ts';
+export { type KeyState, type SealedKey, isGlobalKey, scopeOfKey } from './key-state.ts';
+export { getOrCreate } from './join-key.ts';

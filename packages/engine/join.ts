@@ -2,7 +2,7 @@ import { type Event, fieldTexts, intern } from '../events/index.ts';
 import type { Lookup } from '../model/index.ts';
 import type { BusyPeriods } from './busy-periods.ts';
 import { type Action, type Entry, markDirty } from './entry.ts';
-import { type JoinKey, getOrCreate } from './join-key.ts';
+import { type JoinKey, type Keys, getOrCreate } from './join-key.ts';
 import { Timeline } from './timeline.ts';
 
 /** Most groups have events on one side only. They share this for the empty side, and it is never added to. */
@@ -45,6 +45,10 @@ export class Group {
     return this.byValue?.values() ?? [this.others];
   }
 
+  timelineOf(value: string): Timeline<Entry> {
+    return getOrCreate((this.byValue ??= new Map<string, Timeline<Entry>>()), value, () => new Timeline());
+  }
+
   addAction(action: Action): void {
     if (this.actions === NO_ONE) this.actions = new Timeline();
     this.actions.add(action);
@@ -62,11 +66,15 @@ export class Join {
   readonly skewUs: number;
   /** If set, every group that changes is added to it. */
   watched: Group[] | undefined;
+  /** With `where`, each value has a key of its own, unless an action reads them all. */
+  readsAllValues = false;
+  /** For the queue of a `first` arrow: the arrow's own join, which says whether an event in the queue is a first. */
+  firsts: Join | undefined;
   readonly groups: Group[] = [];
-  readonly #keys: JoinKey;
+  readonly #keys: Keys;
   #changed: Group[] = [];
 
-  constructor(keys: JoinKey, name: string, link: Lookup, global: boolean, skewUs: number) {
+  constructor(keys: Keys, name: string, link: Lookup, global: boolean, skewUs: number) {
     this.#keys = keys;
     this.name = name;
     // A field that is looked up by any other string takes a slow path.
@@ -110,6 +118,37 @@ export class Join {
     return this.#existing(other, this.link.otherFields);
   }
 
+  /** The events of a group that have `value` in the field of `where`. */
+  withValue(group: Group, value: string): Timeline<Entry> | undefined {
+    if (this.#keys.missed && !this.readsAllValues) this.#keys.use(group.key.extended(value));
+    return group.byValue?.get(value);
+  }
+
+  /** The keys under which one of the events that it names is stored. */
+  keysOf({ scope, data }: Event): JoinKey[] {
+    const { where, otherFields } = this.link;
+    const key = this.#keys.peek(this.global ? undefined : scope, data, otherFields);
+    if (!key) return [];
+    return where && !this.readsAllValues ? fieldTexts(data, where.otherField).map((one) => key.extended(one)) : [key];
+  }
+
+  /** Adds a sealed event that it names, as far as that belongs under `key`. */
+  restore(key: JoinKey, entry: Entry): void {
+    if (!this.keysOf(entry.event).includes(key)) return;
+    // No action watches that group, so it has to be there before any is resolved.
+    this.firsts?.groupOf(entry.event);
+    if (!this.link.where || this.readsAllValues) return this.update(entry, false, true);
+    const group = this.groupAt(key.shorter!);
+    group.timelineOf(key.part).add(entry);
+    this.touch(group, entry.event);
+  }
+
+  groupAt(key: JoinKey): Group {
+    let group = this.at(key);
+    if (!group) this.groups.push((group = new Group(this, key)));
+    return group;
+  }
+
   /** Adds an event that it names, where no action depends on it. */
   file(entry: Entry): void {
     this.#group(entry.event.scope, entry.event, this.link.otherFields)?.addOther(entry);
@@ -124,11 +163,7 @@ export class Join {
     if (!group) return;
     if (values) {
       for (const value of new Set(values)) {
-        const timeline = getOrCreate(
-          (group.byValue ??= new Map<string, Timeline<Entry>>()),
-          value,
-          () => new Timeline(),
-        );
+        const timeline = group.timelineOf(value);
         if (!wasPresent) timeline.add(entry);
         if (!isPresent) timeline.remove(entry);
       }
@@ -169,14 +204,11 @@ export class Join {
   }
 
   #existing(event: Pick<Event, 'scope' | 'data'>, fields: readonly string[]): Group | undefined {
-    return this.at(this.#keys.find(this.global ? '' : event.scope, event.data, fields));
+    return this.at(this.#keys.find(this.global ? undefined : event.scope, event.data, fields));
   }
 
   #group(scope: string, event: Event, fields: readonly string[]): Group | undefined {
-    const key = this.#keys.intern(this.global ? '' : scope, event.data, fields);
-    if (key === undefined) return undefined;
-    let group = this.at(key);
-    if (!group) this.groups.push((group = new Group(this, key)));
-    return group;
+    const key = this.#keys.intern(this.global ? undefined : scope, event.data, fields);
+    return key && this.groupAt(key);
   }
 }

@@ -36,7 +36,7 @@ export function latestMatches(
   const { where, withinUs = Infinity } = join.link;
   const group = where && values.length === 0 ? undefined : join.lookFrom(action);
   if (!group) return [];
-  const timelines = where ? values.map((value) => group.byValue?.get(value)) : [group.others];
+  const timelines = where ? values.map((value) => join.withValue(group, value)) : [group.others];
   return timelines.flatMap((timeline) => timeline?.last(Math.max(fromUs, action.event.timeUs - withinUs), toUs) ?? []);
 }
 

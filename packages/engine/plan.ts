@@ -13,10 +13,20 @@ import {
   relaysOf,
 } from '../model/index.ts';
 import { ChangeFilter } from './changes.ts';
+import type { Ends } from './ends.ts';
 import type { Action } from './entry.ts';
-import { type JoinKey, getOrCreate } from './join-key.ts';
+import { type Keys, getOrCreate } from './join-key.ts';
 import { Join } from './join.ts';
+import type { Processes } from './processes.ts';
 import { Relays } from './relays.ts';
+
+/** The indexes of one engine. */
+export interface Parts {
+  readonly keys: Keys;
+  readonly plans: ReadonlyMap<string, TypePlan>;
+  readonly ends: Ends;
+  readonly processes: Processes;
+}
 
 export interface TypePlan {
   /** The joins that see this type's events whatever their status. */
@@ -80,7 +90,7 @@ export interface ActionPlan {
   dirty: Action[];
 }
 
-export function compile(keys: JoinKey, catalog: Catalog): Map<string, TypePlan> {
+export function compile(keys: Keys, catalog: Catalog): Map<string, TypePlan> {
   const types = catalog.models.flatMap((model) => model.types);
   const names = [...PROCESS_TYPES, ...types.map((type) => type.name)];
   const plans = new Map<string, TypePlan>(
@@ -108,7 +118,7 @@ export function compile(keys: JoinKey, catalog: Catalog): Map<string, TypePlan> 
 }
 
 function compileAction(
-  keys: JoinKey,
+  keys: Keys,
   catalog: Catalog,
   plans: Map<string, TypePlan>,
   stage: readonly ActionType[],
@@ -130,7 +140,9 @@ function compileAction(
       joinFor({ event, otherFields, ownFields }),
     );
   const throughJoin = ({ all, ...link }: NonNullable<Lookup['through']>, field: string): Join =>
-    all ? joinFor({ ...link, where: { otherField: field, ownField: field } }) : sharedJoin(link);
+    all
+      ? Object.assign(joinFor({ ...link, where: { otherField: field, ownField: field } }), { readsAllValues: true })
+      : sharedJoin(link);
   const labelOf = (link: Link): string | undefined => {
     const other = catalog.find(link.event)?.type;
     return other?.kind === 'client_write' ? other.label : undefined;
@@ -149,6 +161,7 @@ function compileAction(
         : joinFor({ ...arrow, otherFields, ownFields: type.subject }, list)
       : undefined;
     if (queue) queue.watched = [];
+    if (queue && arrow.pick === 'first') queue.firsts = join;
     return {
       arrow,
       join,

@@ -55,6 +55,21 @@ export class Process {
     return this.#labelled;
   }
 
+  /** Of its events before `beforeUs`, those that give the same starts as all of them: the latest, and each start with the one before it. */
+  essentials(beforeUs: number): Entry[] {
+    const isStart = new Set(this.#starts.map(({ event }) => event));
+    const past = this.lifecycle.slice(0, this.#lifecycle.countBefore(beforeUs));
+    return past.filter(({ event }, at) => isStart.has(event) || !past[at + 1] || isStart.has(past[at + 1]!.event));
+  }
+
+  /** Whether it is a heartbeat with a timeout that ended no gap. Without the ones before it, it might seem to. */
+  isPunctual(event: Event): boolean {
+    if (heartbeatTimeoutUs(event) === undefined) return false;
+    const first = countBefore(this.#starts, event.timeUs);
+    const sameTime = this.#starts.slice(first, countBefore(this.#starts, event.timeUs + 1));
+    return !sameTime.some((start) => start.event === event && (start.isRestart || start.unseenSinceUs !== undefined));
+  }
+
   /** The `process.*` events at `timeUs`, and the last one before it, that are directly followed by a start. */
   outageMarksAt(timeUs: number): Event[] {
     const lifecycle = this.#lifecycle.items;

@@ -6,7 +6,7 @@
 // runs through the relay. If the relay is not measured, nobody knows who asked, and the write counts as incomplete.
 import { type Event, compareEvents } from '../events/index.ts';
 import type { Action, Entry } from './entry.ts';
-import { type JoinKey, getOrCreate } from './join-key.ts';
+import { type JoinKey, type Keys, getOrCreate } from './join-key.ts';
 import type { Join } from './join.ts';
 import type { Resolution } from './resolution.ts';
 
@@ -33,11 +33,11 @@ interface RelayLink {
 export class Relays {
   /** The joins that see the writes. */
   readonly #joins: readonly Join[];
-  readonly #keys: JoinKey;
+  readonly #keys: Keys;
   readonly #links = new Map<string, RelayLink>();
   readonly #requestsOf = new Map<Relayed, Request[]>();
 
-  constructor(keys: JoinKey, joins: readonly Join[]) {
+  constructor(keys: Keys, joins: readonly Join[]) {
     this.#keys = keys;
     this.#joins = joins;
   }
@@ -91,7 +91,7 @@ export class Relays {
   }
 
   #request({ isGlobal, requests }: RelayLink, event: Event, fields: readonly string[]): Request | undefined {
-    const key = this.#keys.intern(isGlobal ? '' : event.scope, event.data, fields);
+    const key = this.#keys.peek(isGlobal ? undefined : event.scope, event.data, fields);
     if (key === undefined) return undefined;
     const byTime = getOrCreate(requests, key, () => new Map<number, Request>());
     return getOrCreate(byTime, event.timeUs, () => ({ writes: [], actions: [] }));

@@ -1,6 +1,6 @@
-// Chooses the old events that can still matter, so that memory follows live objects and not history.
+// Chooses the old events that can still matter to an engine that has no store to put them in, as in `analyze`.
 //
-// It rests on one assumption, which is what the horizon means: an event that is yet to come is not
+// It rests on one assumption: an event that is yet to come is not
 // stamped before an old one that it could meet. Then an old event matters only if a young action looks
 // at it, or a future one could, and each kind of link says which those are. Old actions are sealed
 // with their results, so what they depended on is not kept for their sake. With `done` after `asked`:
@@ -9,9 +9,9 @@
 //
 // A future `done` would pick asked@3, and needs done@4 to know that it is a repeat. Those two stay, until an
 // `ended_by` event says that no `done` will come. The first two go.
-import { type Event, PROCESS_TYPES, heartbeatTimeoutUs } from '../events/index.ts';
+import { type Event, PROCESS_TYPES } from '../events/index.ts';
 import type { Arrow, Catalog } from '../model/index.ts';
-import { busyPeriodsOf } from './busy-periods.ts';
+import { busyPeriodsOf, hasPeriodsByScope } from './busy-periods.ts';
 import type { Ends } from './ends.ts';
 import { type Entry, askedAtUs } from './entry.ts';
 import { getOrCreate } from './join-key.ts';
@@ -315,13 +315,9 @@ export class Retirement {
         for (const write of items.filter(isSealed)) sealOf(write.event).hidden = write.visible ? undefined : true;
       }
     }
-    for (const { lifecycle, starts } of processes) {
-      const afterSilence = new Set(
-        starts.flatMap((one) => (one.isRestart || one.unseenSinceUs !== undefined ? one.event : [])),
-      );
-      for (const { event } of lifecycle.filter(isSealed)) {
-        if (heartbeatTimeoutUs(event) !== undefined && !afterSilence.has(event)) sealOf(event).hidden = true;
-      }
+    for (const process of processes) {
+      for (const { event } of process.lifecycle.filter(isSealed))
+        if (process.isPunctual(event)) sealOf(event).hidden = true;
     }
     for (const [event, resolution] of this.#resolutions) {
       if (isSealed({ event, seal: undefined })) sealOf(event).result = seal(resolution);
@@ -345,11 +341,6 @@ export class Retirement {
     const ordered = [...kept.filter(isLifecycle), ...kept.filter((event) => !isLifecycle(event))];
     return new Map(ordered.map((event) => [event, seals.get(event)]));
   }
-}
-
-/** Global candidates with a scoped `until`. Any scope may yet ask about any of them, so all are kept. */
-function hasPeriodsByScope({ join, until }: ArrowPlan): boolean {
-  return join.global && until !== undefined && !until.global;
 }
 
 function countUpTo(sorted: Float64Array, limit: number): number {

@@ -1,12 +1,13 @@
 // What was concluded about an old event, as plain data. It lets the event outlive the ones that led there.
 import type { Event } from '../events/index.ts';
-import type { Action } from './entry.ts';
 import type { Process } from './process.ts';
 import { NONE, type Precursor, type Resolution, type Status } from './resolution.ts';
 
 export interface Seal {
   /** For an action. */
   result?: SealedResult;
+  /** For a client write that an action stands for: that action, and its result. */
+  relay?: readonly [Reference, SealedResult];
   /** For a write under `changes`: it changed nothing. For a heartbeat with a timeout: it ended no gap. */
   hidden?: true;
   /** The `trigger` arrows under which it belongs to the busy period of the candidate before it. */
@@ -50,15 +51,33 @@ export function seal(resolution: Resolution): SealedResult {
   };
 }
 
-/** The result serves as a cause. It lacks what only the action's own row needs. */
-export function unseal(sealed: SealedResult, action: Action, processOf: (source: string) => Process): Resolution {
+/** All that the next action on its subject needs of one that is nobody's cause. */
+export function sealServed({ status, served }: Resolution): SealedResult {
+  return { status, servedUs: served?.timeUs };
+}
+
+export function sealRelay(relay: Resolution): NonNullable<Seal['relay']> {
+  return [refer(relay.event), seal(relay)];
+}
+
+/** The sources whose starts `unseal` looks up. */
+export function* sourcesIn({ source }: Event, { result, relay }: Seal): Generator<string> {
+  let step: readonly [Pick<Reference, 0>, SealedResult] | undefined = relay ?? (result && [[source], result]);
+  for (; step; step = step[1].cause) {
+    yield step[0][0];
+    if (step[1].relied !== undefined) yield step[1].relied;
+  }
+}
+
+/** The result, or the relay's, as it serves as a cause. It lacks what only the action's own row needs. */
+export function unseal(sealed: Event, { result, relay }: Seal, processOf: (source: string) => Process): Resolution {
   const revive = (
     event: Event,
     { status, write, start, oldest, block, relied, causeUs, causeType, servedUs, cause }: SealedResult,
   ): Resolution => ({
     event,
-    model: action.plan.model.name,
-    scope: action.scope,
+    model: '',
+    scope: sealed.scope,
     status,
     missing: NONE,
     reason: undefined,
@@ -66,7 +85,7 @@ export function unseal(sealed: SealedResult, action: Action, processOf: (source:
     attributes: undefined,
     write: write && toPrecursor(write),
     start: start && toPrecursor(start),
-    oldest: status === 'complete' ? toEvent(oldest ?? write![1]) : undefined,
+    oldest: status === 'complete' && write ? toEvent(oldest ?? write[1]) : undefined,
     block: block && {
       fromUs: block[0],
       toUs: block[1],
@@ -81,7 +100,7 @@ export function unseal(sealed: SealedResult, action: Action, processOf: (source:
     reliedStart: relied === undefined ? undefined : processOf(relied).startAt(event.timeUs),
     served: servedUs === undefined ? undefined : { timeUs: servedUs },
   });
-  return revive(action.event, sealed);
+  return relay ? revive(toEvent(relay[0]), relay[1]) : revive(sealed, result!);
 }
 
 function refer({ source, id, type, timeUs }: Event): Reference {

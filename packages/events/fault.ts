@@ -9,6 +9,7 @@ export const REJECT_REASONS = [
   'unknown_type',
   'missing_subject',
   'conflicting_copy',
+  'expired',
   // eslint-disable-next-line layout/no-kubernetes -- a released label value
   'audit_without_body',
 ] as const;

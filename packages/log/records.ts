@@ -17,6 +17,21 @@ export interface Tick {
   readonly settleBefore: number;
   readonly timeUs: number;
   readonly horizonUs: number;
+  /** A tick of format 3 has none. */
+  readonly limits?: Limits;
+  /** Under a retention: the events up to this time may be deleted. */
+  readonly expireUs?: number;
+}
+
+/** How many events a partition may have in memory. They decide when rows are written, so they come through the log. */
+export interface Limits {
+  /** With more settled events than this, it seals the oldest before the horizon. */
+  readonly settled: number;
+  /** With more in all, or more since the last tick, it drops them all and goes on from its journal. */
+  readonly held: number;
+  readonly burst: number;
+  /** How many it takes from its journal at a time. */
+  readonly window: number;
 }
 
 /**
@@ -90,5 +105,11 @@ function decodeOwn(kind: string, text: string, origin: string): Input {
 }
 
 function isTick(value: unknown): value is Tick {
-  return isObject(value) && [value.settleBefore, value.timeUs, value.horizonUs].every(Number.isSafeInteger);
+  if (!isObject(value) || (value.limits !== undefined && !isLimits(value.limits))) return false;
+  return [value.settleBefore, value.timeUs, value.horizonUs, value.expireUs ?? 0].every(Number.isSafeInteger);
+}
+
+function isLimits(value: unknown): value is Limits {
+  const isCount = (one: unknown): boolean => Number.isSafeInteger(one) && (one as number) > 0;
+  return isObject(value) && [value.settled, value.held, value.burst, value.window].every(isCount);
 }

@@ -1,5 +1,10 @@
-export * from './ledger.ts';
+export * from './limits.ts';
 export * from './output.ts';
 export * from './partition.ts';
+export * from './progress.ts';
+export * from './rebuild.ts';
+export * from './shards.ts';
+export * from './state.ts';
 export * from './store.ts';
 export * from './watermark.ts';
+export { UNWRITTEN, rowDigest } from './publish.ts';

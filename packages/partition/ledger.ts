@@ -1,192 +1,194 @@
+// The events that a partition has in memory: those after its sealed time. It knows which of their results have yet to be
+// written. It is only a cache, and can be made again from the journal, the rows and the states of the keys.
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { Engine, type Resolution, type Seal, type Wait } from '../engine/index.ts';
-import { type Event, type Fault, formerCopies } from '../events/index.ts';
-import type { Catalog } from '../model/index.ts';
+import { lookAheadUs } from '../batch/index.ts';
+import type { Resolution, Wait } from '../engine/index.ts';
+import { type Event, Fault, formerCopies } from '../events/index.ts';
+import { Publisher, UNWRITTEN } from './publish.ts';
+import { type KeyCache, Resolver } from './resolver.ts';
+import { BEGINNING_US, END_US, atAllShards } from './shards.ts';
+import type { PartitionState } from './state.ts';
+import { type Marks, type StoredRow, pagesOf } from './store.ts';
+import { rejectConflict, storedRowsOf } from './window.ts';
 
 /** How many events to take in before letting heartbeats and requests through. */
 const EVENTS_PER_YIELD = 10_000;
 
-/** About a second of resolving. */
-const MAX_UNRESOLVED = 250_000;
-
-/** What a partition knows of an event besides the event itself. Snapshots store it as it is. */
-export interface EventState {
-  readonly position: number;
-  /** False for a copy of a global event, which its home partition stores and counts. */
-  readonly own: boolean;
-  /** The time of the tick that settled it. */
-  settledUs?: number;
-  /** Whether the histograms have observed it. */
-  counted?: true;
-  seal?: Seal;
-}
-
 /** Every field is there from the start, since V8 is quickest with objects of one shape. */
-interface LedgerEntry extends EventState {
+interface Held {
   readonly event: Event;
-  /** For an action of this partition: the result that its row has, and a newer one. */
+  readonly position: number;
+  readonly isOwn: boolean;
+  marks: Marks;
+  /** For an action of this partition: the result that its row has, or that row if it was read back; and a newer result. */
   written: Resolution | undefined;
+  stored: StoredRow | undefined;
   unwritten: Resolution | undefined;
 }
 
-/** An action of this partition whose result may differ from its stored row. */
-export interface Change {
-  readonly state: EventState;
-  readonly written: Resolution | undefined;
-  readonly current: Resolution;
-}
-
-/** The events that a partition holds: which have settled, and which results have yet to be written. */
 export class Ledger {
-  readonly catalog: Catalog;
-  readonly engine: Engine<LedgerEntry>;
-  readonly #held: LedgerEntry[] = [];
-  /** Of types that the models no longer have. They are kept for when a model comes back. */
-  readonly #dormant: LedgerEntry[] = [];
-  /** In order of position. */
-  readonly #unsettled: LedgerEntry[] = [];
+  readonly #state: PartitionState;
+  readonly #resolver: Resolver<Held>;
+  /** In order of position. Among them are those that the models do not take, for when a model comes back. */
+  readonly #held: Held[] = [];
+  #settledCount = 0;
   /** Settled, and with a result that is unwritten. */
-  readonly #due: LedgerEntry[] = [];
-  #resolvedCount = 0;
+  readonly #due: Held[] = [];
+  #settledBefore: number;
 
-  constructor(catalog: Catalog) {
-    this.catalog = catalog;
-    this.engine = new Engine(catalog);
-  }
-
-  /** Results are taken to be written as they come out. */
-  static async restore(catalog: Catalog, states: readonly [Event, EventState][]): Promise<Ledger> {
-    const ledger = await Ledger.#holding(
-      catalog,
-      states.map(([event, state]) => toEntry(event, state)),
-    );
-    ledger.takeChanges();
-    return ledger;
-  }
-
-  static async #holding(catalog: Catalog, all: readonly LedgerEntry[]): Promise<Ledger> {
-    const ledger = new Ledger(catalog);
-    for (const [index, held] of all.entries()) {
-      if (ledger.#add(held) !== 'added') ledger.#dormant.push(held);
-      if ((index + 1) % EVENTS_PER_YIELD === 0) await yieldToEventLoop();
-    }
-    ledger.#unsettled.sort((a, b) => a.position - b.position);
-    ledger.resolve();
-    return ledger;
-  }
-
-  /** The same events under other models. What that changes is in the new ledger's `takeChanges`. */
-  under(catalog: Catalog): Promise<Ledger> {
-    return Ledger.#holding(
-      catalog,
-      [...this.#held, ...this.#dormant].map((held) => toEntry(held.event, held, held.written)),
-    );
-  }
-
-  get size(): number {
-    return this.#held.length + this.#dormant.length;
-  }
-
-  get unsettledCount(): number {
-    return this.#unsettled.length;
-  }
-
-  /** The position of the event that has waited longest to settle. */
-  get firstUnsettled(): number | undefined {
-    return this.#unsettled[0]?.position;
-  }
-
-  add(event: Event, position: number, own: boolean): 'added' | 'duplicate' | Fault {
-    if (formerCopies(event).some((copy) => this.engine.holds(copy))) return 'duplicate';
-    return this.#add(toEntry(event, { position, own }));
-  }
-
-  /**
-   * Spreads the work of a long backlog. It may be called at any time, since results depend only on the events.
-   * It is put off, because a backlog's process starts come from other partitions last, and undo the work.
-   */
-  resolveIfBehind(): void {
-    if (this.#held.length - this.#resolvedCount > MAX_UNRESOLVED) this.resolve();
-  }
-
-  resolve(): void {
-    this.#resolvedCount = this.#held.length;
-    this.engine.resolveEach((resolution, held) => {
-      if (!held.own) return;
-      if (held.settledUs !== undefined && !held.unwritten) this.#due.push(held);
+  constructor(state: PartitionState, cache?: KeyCache) {
+    const { catalog, history, number, progress } = state;
+    const past = { history, partition: number, epoch: progress.epoch, sealedUs: atAllShards(progress.sealedUs), cache };
+    this.#state = state;
+    this.#settledBefore = progress.settledBefore;
+    this.#resolver = new Resolver(catalog, past, (resolution, held) => {
+      if (!held.isOwn) return;
+      if (held.position < this.#settledBefore && !held.unwritten) this.#due.push(held);
       held.unwritten = resolution;
     });
   }
 
-  /** Settles the events before a position, and returns the changes to all that have settled. */
-  settle(before: number, timeUs: number): Change[] {
-    this.resolve();
-    const end = this.#unsettled.findIndex(({ position }) => position >= before);
-    for (const held of this.#unsettled.splice(0, end < 0 ? Infinity : end)) {
-      held.settledUs = timeUs;
-      if (held.unwritten) this.#due.push(held);
+  /** From the journal before a position. The events before `writtenBefore` have been in memory, and so may have rows. */
+  static async load(state: PartitionState, before: number, writtenBefore: number): Promise<Ledger> {
+    await state.flush();
+    const ledger = new Ledger(state);
+    for await (const page of pagesOf(
+      state.history,
+      state.select(before, atAllShards(state.progress.sealedUs), END_US),
+    )) {
+      const rows = await storedRowsOf(state, page, Math.min(writtenBefore, state.progress.settledBefore));
+      for (const entry of page) {
+        const outcome = ledger.#hold(toHeld(entry.event, entry.position, entry.isOwn, rows.get(entry.event)));
+        if (outcome instanceof Fault && entry.position >= writtenBefore) rejectConflict(state, outcome, entry);
+      }
     }
-    return this.takeChanges();
+    await ledger.#recallWaits();
+    return ledger;
   }
 
-  takeChanges(): Change[] {
-    return this.#due.splice(0).map((held) => {
-      const change = { state: held, written: held.written, current: held.unwritten! };
-      held.written = held.unwritten;
+  /** The same events after the sealed time, under the models and the epoch that the partition has now. */
+  async renewed(cache?: KeyCache): Promise<Ledger> {
+    const ledger = new Ledger(this.#state, cache);
+    for (const held of this.#held) {
+      if (held.event.timeUs <= this.#state.progress.sealedUs) continue;
       held.unwritten = undefined;
-      return change;
-    });
+      ledger.#hold(held);
+      if (ledger.size % EVENTS_PER_YIELD === 0) await yieldToEventLoop();
+    }
+    await ledger.#recallWaits();
+    return ledger;
+  }
+
+  get size(): number {
+    return this.#held.length;
+  }
+
+  /** How many sealed events it has brought back. */
+  get restoredCount(): number {
+    return this.#resolver.engine.past.size;
+  }
+
+  get unsettledCount(): number {
+    return this.#held.length - this.#settledCount;
+  }
+
+  /** The position of the event that has waited longest to settle. */
+  get firstUnsettled(): number | undefined {
+    return this.#held[this.#settledCount]?.position;
+  }
+
+  add(event: Event, position: number, isOwn: boolean): 'added' | 'duplicate' | Fault {
+    const { engine } = this.#resolver;
+    if (formerCopies(event).some((copy) => engine.holds(copy))) return 'duplicate';
+    const held = toHeld(event, position, isOwn, undefined);
+    const outcome = engine.add(event, undefined, held);
+    if (outcome === 'added') this.#held.push(held);
+    return outcome;
+  }
+
+  /** Writes and counts the settled actions whose results have changed. */
+  async publish(position: number): Promise<void> {
+    await this.#resolver.resolve();
+    this.#settledBefore = this.#state.progress.settledBefore;
+    for (; (this.firstUnsettled ?? Infinity) < this.#settledBefore; this.#settledCount++) {
+      const held = this.#held[this.#settledCount]!;
+      if (held.unwritten) this.#due.push(held);
+    }
+    const publisher = new Publisher(this.#state, position);
+    this.#takeDue((held, current) =>
+      held.stored ? publisher.reconcile(current, held.stored) : publisher.revise(current, held.written, held.marks),
+    );
   }
 
   /** Those of this partition that have had their settle time. */
-  waits(): Wait[] {
+  async waits(): Promise<Wait[]> {
+    const { engine } = this.#resolver;
     // A subject that is written again and again never has a settled last write, so the oldest decides.
     const hasSettled = (event: Event): boolean => {
-      const held = this.engine.noteOf(event);
-      return held?.event !== event || held.settledUs !== undefined;
+      const held = engine.noteOf(event);
+      return held?.event !== event || held.position < this.#settledBefore;
     };
-    return this.engine
-      .waits()
-      .filter(({ after, oldestWrite }) => this.engine.noteOf(after)!.own && hasSettled(oldestWrite));
+    const waits = await this.#resolver.ask(() => engine.waits());
+    return waits.filter(
+      ({ after, oldestWrite }) => this.#state.homeOf(after) === this.#state.number && hasSettled(oldestWrite),
+    );
   }
 
-  *oldEvents(limitUs: number): Generator<Event> {
-    for (const held of [...this.#held, ...this.#dormant]) if (isOld(held, limitUs)) yield held.event;
+  /** The times, ascending, of the events that are earlier than all those from `position` on. */
+  timesBefore(position: number): Float64Array {
+    const firstUs = this.#held.reduce(
+      (us, held) => (held.position < position ? us : Math.min(us, held.event.timeUs)),
+      END_US,
+    );
+    return Float64Array.from(this.#held.map(({ event }) => event.timeUs).filter((us) => us < firstUs)).sort();
   }
 
-  /** What must outlive the events that are old at `limitUs`. A restored ledger takes its settled results to be written. */
-  survivors(limitUs: number): [Event, EventState][] {
-    this.resolve();
-    if (this.#due.length > 0) throw new Error('a snapshot was begun while settled results were unwritten');
-    const kept = this.engine.retire((event) => event.timeUs <= limitUs && isOld(this.engine.noteOf(event)!, limitUs));
-    return [
-      ...Array.from(kept, ([event, seal]) => stateOf(this.engine.noteOf(event)!, seal)),
-      ...this.#dormant.map((held) => stateOf(held)),
-    ];
+  /** Seals the events up to a time, which must be settled and published, and gives the ledger of the rest. */
+  async seal(toUs: number): Promise<Ledger> {
+    const { progress, output, number, catalog } = this.#state;
+    const { past } = this.#resolver.engine;
+    const keys = await this.#resolver.ask(() => past.seal(toUs));
+    const aheadUs = past.lastLookingAheadUs(({ timeUs }) => timeUs <= toUs) + lookAheadUs(catalog);
+    output.windows.push({
+      partition: number,
+      epoch: progress.epoch,
+      fromUs: atAllShards(progress.sealedUs),
+      toUs,
+      keys,
+    });
+    progress.sealedUs = toUs;
+    progress.openUs = Math.max(progress.openUs, aheadUs);
+
+    const ledger = await this.renewed(this.#resolver.cacheAfter(toUs, keys, () => true));
+    // Sealing changes no result, so the rows stand as they are.
+    await ledger.#resolver.resolve();
+    ledger.#takeDue(({ marks }) => marks);
+    return ledger;
   }
 
-  #add(held: LedgerEntry): 'added' | 'duplicate' | Fault {
-    const outcome = this.engine.add(held.event, held.seal, held);
-    if (outcome !== 'added') return outcome;
+  #takeDue(write: (held: Held, current: Resolution) => Marks): void {
+    for (const held of this.#due.splice(0)) {
+      held.marks = write(held, held.unwritten!);
+      held.written = held.unwritten;
+      held.stored = held.unwritten = undefined;
+    }
+  }
+
+  #hold(held: Held): 'added' | 'duplicate' | Fault {
     this.#held.push(held);
-    if (held.settledUs === undefined) this.#unsettled.push(held);
-    return outcome;
+    if (held.position < this.#settledBefore) this.#settledCount++;
+    return this.#resolver.engine.add(held.event, undefined, held);
+  }
+
+  async #recallWaits(): Promise<void> {
+    const { history, number, progress } = this.#state;
+    if (progress.sealedUs === BEGINNING_US) return;
+    await this.#state.flush();
+    const { epoch, sealedUs } = progress;
+    this.#resolver.engine.past.recall(await history.waitingKeys({ partition: number, epoch, sealedUs }));
   }
 }
 
-function toEntry(
-  event: Event,
-  { position, own, settledUs, counted, seal }: EventState,
-  written?: Resolution,
-): LedgerEntry {
-  return { event, position, own, settledUs, counted, seal, written, unwritten: undefined };
-}
-
-/** An event is old once it has settled and happened before `limitUs`. One stamped in the future stays young. */
-function isOld({ event, settledUs = Infinity }: LedgerEntry, limitUs: number): boolean {
-  return event.timeUs <= limitUs && settledUs <= limitUs;
-}
-
-function stateOf({ event, position, own, settledUs, counted, seal }: LedgerEntry, newSeal?: Seal): [Event, EventState] {
-  return [event, { position, own, settledUs, counted, seal: newSeal ?? seal }];
+function toHeld(event: Event, position: number, isOwn: boolean, stored: StoredRow | undefined): Held {
+  return { event, position, isOwn, marks: UNWRITTEN, written: undefined, stored, unwritten: undefined };
 }

@@ -1,5 +1,5 @@
 import type { Outgoing } from '../log/index.ts';
-import type { ActionVersion, Checkpoint, JournalEntry, Snapshot, StoredReject, WaitPage } from './store.ts';
+import type { ActionVersion, Checkpoint, JournalEntry, SealedWindow, StoredReject, WaitPage } from './store.ts';
 
 /** What partitions have made and has yet to be written. */
 export class Output {
@@ -7,15 +7,15 @@ export class Output {
   readonly journal: JournalEntry[] = [];
   readonly rejects: StoredReject[] = [];
   readonly actions: ActionVersion[] = [];
-  readonly snapshots: Snapshot[] = [];
+  readonly windows: SealedWindow[] = [];
   /** By partition and page, the latest. */
   readonly waits = new Map<string, WaitPage>();
   /** By partition. A checkpoint covers all that its partition made before it. */
   readonly checkpoints = new Map<number, Checkpoint>();
 
   get size(): number {
-    const snapshotItems = this.snapshots.reduce((sum, { items }) => sum + items.length, 0);
-    return this.forwards.length + this.journal.length + this.rejects.length + this.actions.length + snapshotItems;
+    const keys = this.windows.reduce((sum, window) => sum + 1 + window.keys.length, 0);
+    return this.forwards.length + this.journal.length + this.rejects.length + this.actions.length + keys;
   }
 
   addWaits(page: WaitPage): void {
@@ -24,7 +24,7 @@ export class Output {
   }
 
   absorb(other: Output): void {
-    for (const list of ['forwards', 'journal', 'rejects', 'actions', 'snapshots'] as const) {
+    for (const list of ['forwards', 'journal', 'rejects', 'actions', 'windows'] as const) {
       for (const item of other[list]) (this[list] as unknown[]).push(item);
     }
     for (const page of other.waits.values()) this.addWaits(page);

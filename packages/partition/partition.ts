@@ -1,31 +1,27 @@
-// A partition is a deterministic state machine over its log: what it holds, writes and counts is a
-// function of the records so far. It reads no clock; time comes in ticks, which are records too. So
-// any two processors, a zombie among them, write the same for the same position, and need no fencing.
-import { toTimedRow } from '../engine/index.ts';
-import { type Event, Fault, PROCESS_TYPES, formatEvent } from '../events/index.ts';
-import { ComponentError } from '../health/index.ts';
-import { type Input, type Tick, encodeInput, router, routingKey } from '../log/index.ts';
-import { ACTIONS, EVENTS, LATE_EVENTS, REJECTS, REVISIONS, Totals } from '../metrics/index.ts';
+// A partition is a deterministic state machine over its log: what it writes and counts is a function of the records so far.
+// It reads no clock; time comes in ticks, which are records too. What it reads from the store, it wrote for earlier records.
+// So any two processors, a zombie among them, write the same for the same position, and need no fencing.
+import { Engine } from '../engine/index.ts';
+import { Fault } from '../events/index.ts';
+import type { Input, Tick } from '../log/index.ts';
 import { Catalog, type Model } from '../model/index.ts';
 import { summarizeWaits } from '../rows/index.ts';
-import { type Reject, toReject } from '../sources/index.ts';
-import { type Change, type EventState, Ledger } from './ledger.ts';
-import { Output } from './output.ts';
-import { type Checkpoint, type History, type Pipeline, type Place, type SnapshotItem, positionOf } from './store.ts';
+import { toReject } from '../sources/index.ts';
+import { isAgeingDue, timeToSeal } from './ageing.ts';
+import { Intake } from './intake.ts';
+import { Ledger } from './ledger.ts';
+import { loadState } from './load.ts';
+import type { Output } from './output.ts';
+import { Replayer } from './replay.ts';
+import { BEGINNING_US, GLOBAL_SHARD, atAllShards } from './shards.ts';
+import type { PartitionState, Surroundings } from './state.ts';
+import { type Place, positionOf } from './store.ts';
 import { WaitPages } from './wait-pages.ts';
-
-/** Retiring costs as much as all that is held, so it waits until this share of that is new. */
-const GROWTH_BEFORE_RETIRING = 0.1;
 
 /** Every checkpoint carries the list of what is waiting, so it is short. The counts are whole, and the rest is in pages. */
 const LISTED_PER_STEP = 50;
-
-/** The first item of a snapshot. */
-interface Header {
-  readonly models: readonly Model[];
-  readonly retiredAtUs: number | undefined;
-  readonly sealed: [key: string, fromUs: number, toUs: number][];
-}
+/** Listing a wait takes under a tenth of this, so however many there are, listing them takes a small share of the time. */
+const PAUSE_PER_WAIT_US = 100;
 
 /** The inputs of one record of the log. */
 export interface DecodedRecord {
@@ -33,51 +29,54 @@ export interface DecodedRecord {
   readonly inputs: readonly Input[];
 }
 
+export interface PartitionLoad {
+  /** Events in memory. */
+  readonly held: number;
+  /** Events whose results have yet to be written: they wait out the settle time, or for a replay. */
+  readonly unsettled: number;
+  readonly isReplaying: boolean;
+}
+
 export class Partition {
-  readonly number: number;
-  readonly #pipeline: Pipeline;
-  readonly #homeOf: (key: string) => number;
+  readonly #state: PartitionState;
+  readonly #replayer: Replayer;
+  readonly #intake: Intake;
+  #ledger: Ledger;
   #position: number;
   #lastRecord = '';
-  #totals = new Totals();
-  #ledger: Ledger;
-  #output = new Output();
-  /** Undefined until the first tick. */
-  #retiredAtUs: number | undefined;
-  /** For each routing key, the range of event time in which events have been sealed or retired. */
-  #sealed = new Map<string, [fromUs: number, toUs: number]>();
-  #snapshot = { position: 0, size: 0, journalSize: 0 };
   #waiting = JSON.stringify(summarizeWaits([]));
   readonly #waitPages = new WaitPages();
   #checkpointed = -1;
-  /** While replaying, all output is known to be stored. */
-  #replaying = false;
   /** In the middle of a record, or after one that failed, the state matches no position. */
   #isMidRecord = false;
 
-  private constructor(pipeline: Pipeline, number: number, position: number) {
-    this.number = number;
+  private constructor(state: PartitionState, position: number) {
+    this.#state = state;
     this.#position = position;
-    this.#pipeline = pipeline;
-    this.#homeOf = router(pipeline.homes);
-    this.#ledger = new Ledger(new Catalog(pipeline.models));
+    this.#replayer = new Replayer(state);
+    this.#intake = new Intake(state, this.#replayer);
+    this.#ledger = new Ledger(state);
   }
 
   /** A partition as of its checkpoint. Without one in this generation, it begins at `startOffset`. */
-  static async load(history: History, pipeline: Pipeline, number: number, startOffset: number): Promise<Partition> {
-    const base = positionOf(pipeline.generation, 0);
-    const partition = new Partition(pipeline, number, base);
-    const checkpoint = await history.checkpoint(number);
-    if (checkpoint) await partition.#replay(history, checkpoint);
-    if (checkpoint && checkpoint.position >= base) return partition;
+  static async load(surroundings: Surroundings, number: number, startOffset: number): Promise<Partition> {
+    const base = positionOf(surroundings.pipeline.generation, 0);
+    const checkpoint = await surroundings.history.checkpoint(number);
+    const state = await loadState(surroundings, number, checkpoint, base);
+    const partition = new Partition(state, base + startOffset);
+    if (!checkpoint) return partition;
+    partition.#waiting = checkpoint.waiting;
+    if (checkpoint.position < base) return partition;
 
-    // What was stored after the old generation's last checkpoint will not be read from its log again.
-    if (checkpoint) await partition.#applyJournal(history, checkpoint.position, base);
-    partition.#publish(partition.#ledger.settle(0, 0), base);
-    await partition.#takeSnapshot(base);
-    partition.#position = base + startOffset;
-    partition.#lastRecord = '';
+    partition.#position = partition.#checkpointed = checkpoint.position;
+    partition.#lastRecord = checkpoint.last_record;
+    if (state.progress.spilledAt === null)
+      partition.#ledger = await Ledger.load(state, checkpoint.position, checkpoint.position);
     return partition;
+  }
+
+  get number(): number {
+    return this.#state.number;
   }
 
   /** Of the next record. */
@@ -90,38 +89,56 @@ export class Partition {
     return this.#lastRecord;
   }
 
-  get ledger(): Ledger {
-    return this.#ledger;
+  get catalog(): Catalog {
+    return this.#state.catalog;
   }
 
-  get snapshotPosition(): number {
-    return this.#snapshot.position;
+  get load(): PartitionLoad {
+    const [ledger, isReplaying] = [this.#ledger, this.#replayer.hasWork];
+    const behind = isReplaying ? Math.max(1, this.#state.progress.behind) : 0;
+    return { held: ledger.size + ledger.restoredCount, unsettled: ledger.unsettledCount + behind, isReplaying };
+  }
+
+  /** The position of the event in memory that has waited longest to settle. */
+  get firstUnsettled(): number | undefined {
+    return this.#ledger.firstUnsettled;
   }
 
   get outputSize(): number {
-    return this.#output.size;
+    return this.#state.output.size;
   }
 
   get hasForwards(): boolean {
-    return this.#output.forwards.length > 0;
+    return this.#state.output.forwards.length > 0;
   }
 
-  /** Whether only the journal can tell if this is a copy of an earlier event, which has been retired. */
-  mayHaveRetired(event: Event): boolean {
-    return this.#isSealedAround(event) && !this.#ledger.engine.noteOf(event);
+  /** Whether this tick would have something to do even if it settled nothing. */
+  needs({ timeUs, horizonUs }: Tick): boolean {
+    const { progress } = this.#state;
+    return (
+      this.#replayer.hasWork ||
+      progress.sinceTick > progress.limits.burst / 4 ||
+      (progress.areWaitsStale && timeUs >= progress.waitsDueUs) ||
+      (this.#ledger.size > 0 && isAgeingDue(progress, timeUs, horizonUs))
+    );
   }
 
-  /** Takes in the next records. `retired` holds the events that the journal has shown to be such copies. */
-  async read(records: readonly DecodedRecord[], lastRecord: string, retired?: ReadonlySet<Event>): Promise<void> {
+  async read(records: readonly DecodedRecord[], lastRecord: string): Promise<void> {
     if (this.#isMidRecord) throw new Error(`partition ${this.number} failed in the middle of a record`);
     this.#isMidRecord = true;
     for (const { position, inputs } of records) {
       for (let item = 0; item < inputs.length; item++) {
-        const applying = this.#apply(inputs[item]!, position, item, retired);
+        // Most inputs are events, which need no promise, and making one for each would be slow.
+        const applying = this.#apply(inputs[item]!, { partition: this.number, position, item });
         if (applying) await applying;
       }
-      this.#position = position + 1;
+      if (this.#isOverfull()) {
+        await this.#intake.finish();
+        this.#spill();
+      }
     }
+    await this.#intake.finish();
+    this.#position = (records.at(-1)?.position ?? this.#position - 1) + 1;
     this.#lastRecord = lastRecord;
     this.#isMidRecord = false;
   }
@@ -129,195 +146,130 @@ export class Partition {
   /** Hands over what has been made, under a checkpoint. In the middle of a record there is none to give. */
   drain(): Output | undefined {
     if (this.#isMidRecord || this.#checkpointed === this.#position) return undefined;
-    const output = this.#output;
-    this.#output = new Output();
+    const output = this.#state.takeOutput();
     this.#checkpointed = this.#position;
     output.checkpoints.set(this.number, {
       partition: this.number,
       position: this.position,
       last_record: this.lastRecord,
-      snapshot_position: this.#snapshot.position,
-      snapshot_size: this.#snapshot.size,
-      journal_size: this.#snapshot.journalSize,
-      totals: this.#totals.toJSON(),
+      progress: JSON.stringify(this.#state.progress),
+      totals: this.#state.totals.toJSON(),
       waiting: this.#waiting,
     });
     return output;
   }
 
-  async #replay(history: History, checkpoint: Checkpoint): Promise<void> {
-    const { snapshot_position, snapshot_size, journal_size, position } = checkpoint;
-    const items: SnapshotItem[] = [];
-    for await (const page of history.snapshot(this.number, snapshot_position))
-      for (const item of page) items.push(item);
-    checkRowCount(this.number, 'snapshot', items.length, snapshot_size);
-
-    const { models, retiredAtUs, sealed } = items[0]!.state as Header;
-    const held = items.slice(1).map(({ event, state }): [Event, EventState] => [event!, state as EventState]);
-    this.#ledger = await Ledger.restore(new Catalog(models), held);
-    this.#retiredAtUs = retiredAtUs;
-    this.#sealed = new Map(sealed.map(([key, fromUs, toUs]) => [key, [fromUs, toUs]]));
-    this.#snapshot = { position: snapshot_position, size: snapshot_size, journalSize: 0 };
-
-    this.#replaying = true;
-    await this.#applyJournal(history, snapshot_position, position);
-    checkRowCount(this.number, 'journal', this.#snapshot.journalSize, journal_size);
-    this.#replaying = false;
-
-    this.#output = new Output();
-    this.#position = this.#checkpointed = position;
-    this.#lastRecord = checkpoint.last_record;
-    this.#totals = new Totals(checkpoint.totals);
-    this.#waiting = checkpoint.waiting;
-  }
-
-  async #applyJournal(history: History, from: number, to: number): Promise<void> {
-    for await (const page of history.journal(this.number, from, to)) {
-      for (const { input, position, item } of page) {
-        const applying = this.#apply(input, position, item);
-        if (applying) await applying;
-      }
-      this.#ledger.resolveIfBehind();
-    }
-  }
-
-  /** Most inputs are events, which need no promise, and making one for each would be slow. */
-  #apply(input: Input, position: number, item: number, retired?: ReadonlySet<Event>): Promise<void> | undefined {
-    const place = { partition: this.number, position, item };
-    if (input.kind === 'tick') return this.#tick(input.tick, place);
+  #apply(input: Input, place: Place): Promise<void> | undefined {
+    if (input.kind === 'tick') return this.#tick(input.tick, place.position);
     if (input.kind === 'models') return this.#changeModels(input.models, place);
-    if (input.kind === 'reject') this.#reject(input.reject, input.origin, place);
-    else this.#take(input, place, retired?.has(input.event) ?? false);
+    if (input.kind === 'reject') this.#state.reject(input.reject, input.origin, place);
+    else this.#intake.take(input, place, this.#ledger);
     return undefined;
   }
 
-  /**
-   * Retires what is old at `limitUs`, and starts a new journal at `position`. The partition goes on from
-   * the snapshot itself, so it cannot differ from one that loads it later.
-   */
-  async #takeSnapshot(position: number, limitUs = -Infinity): Promise<void> {
-    const ledger = this.#ledger;
-    for (const event of ledger.oldEvents(limitUs)) {
-      const [fromUs, toUs] = this.#sealed.get(routingKey(event)) ?? [Infinity, -Infinity];
-      this.#sealed.set(routingKey(event), [Math.min(fromUs, event.timeUs), Math.max(toUs, event.timeUs)]);
-    }
-    const held = ledger.survivors(limitUs);
-    const header: Header = {
-      models: ledger.catalog.models,
-      retiredAtUs: this.#retiredAtUs,
-      sealed: Array.from(this.#sealed, ([key, range]) => [key, ...range]),
-    };
-    const items = [{ event: undefined, state: header }, ...held.map(([event, state]) => ({ event, state }))];
-    this.#ledger = await Ledger.restore(ledger.catalog, held);
-    this.#snapshot = { position, size: items.length, journalSize: 0 };
-    this.#output.snapshots.push({ partition: this.number, position, items });
+  #isOverfull(): boolean {
+    const { sinceTick, limits } = this.#state.progress;
+    return sinceTick > limits.burst || this.#ledger.size > limits.held;
   }
 
-  /** Writes and counts the settled actions whose results have changed. */
-  #publish(changes: readonly Change[], position: number): void {
-    for (const { state, written, current } of changes) {
-      const wasCounted = state.counted;
-      if (current.status === 'complete') state.counted = true;
-      if (this.#replaying) continue;
-
-      const row = toTimedRow(current);
-      if (written && JSON.stringify(toTimedRow(written)) === JSON.stringify(row)) continue;
-      // `rebuild` writes even versions: above all that it has read, and below all that comes after.
-      this.#output.actions.push({ row, version: 2 * position + 1 });
-      if (!written) this.#totals.count(ACTIONS, { model: row.model, action: row.type, status: row.status });
-      if (wasCounted) this.#totals.count(REVISIONS);
-      else if (state.counted) this.#totals.observe(this.#ledger.catalog, current);
-    }
+  /** All that memory holds is in the journal too. */
+  #spill(): void {
+    const { progress } = this.#state;
+    progress.behind += this.#ledger.size;
+    progress.sinceTick = 0;
+    this.#replayer.spill();
+    this.#ledger = new Ledger(this.#state);
   }
 
-  #publishWaits(position: number): void {
-    const waits = this.#ledger.waits();
+  async #tick(tick: Tick, position: number): Promise<void> {
+    const { progress } = this.#state;
+    await this.#intake.finish();
+    progress.settledBefore = Math.max(progress.settledBefore, Math.min(tick.settleBefore, position));
+    progress.limits = tick.limits ?? progress.limits;
+    progress.sinceTick = 0;
+
+    await this.#replay(position, tick.timeUs);
+    if (progress.spilledAt !== null) return;
+    await this.#ledger.publish(position);
+    await this.#publishWaits(position, tick.timeUs);
+    const toUs = timeToSeal(progress, this.#ledger, tick);
+    if (toUs !== undefined) this.#ledger = await this.#ledger.seal(toUs);
+    if (tick.expireUs !== undefined) await this.#expire(tick.expireUs);
+  }
+
+  async #replay(position: number, nowUs: number): Promise<void> {
+    const { progress } = this.#state;
+    if (this.#replayer.isAheadOf(nowUs)) {
+      this.#replayer.goBack(GLOBAL_SHARD, nowUs, position);
+      this.#spill();
+    }
+    const { spilledAt } = progress;
+    if (!(await this.#replayer.step(position, nowUs))) return;
+    this.#ledger = await (spilledAt === null ? this.#ledger.renewed() : Ledger.load(this.#state, position, spilledAt));
+  }
+
+  async #publishWaits(position: number, nowUs: number): Promise<void> {
+    const { progress, number } = this.#state;
+    if ((progress.areWaitsStale = nowUs < progress.waitsDueUs)) return;
+    const waits = await this.#ledger.waits();
+    progress.waitsDueUs = nowUs + waits.length * PAUSE_PER_WAIT_US;
     this.#waiting = JSON.stringify(summarizeWaits(waits, LISTED_PER_STEP));
     for (const page of this.#waitPages.changes(waits, LISTED_PER_STEP))
-      this.#output.addWaits({ partition: this.number, position, ...page });
+      this.#state.output.addWaits({ partition: number, position, ...page });
   }
 
-  #take(input: Extract<Input, { event: Event }>, place: Place, isRetiredCopy: boolean): void {
-    const { kind, event, origin } = input;
-    const own = kind !== 'copy';
-    const home = own ? this.#homeOf(routingKey(event)) : this.number;
-    if (home !== this.number) return this.#send(home, { kind: 'forward', event, origin });
-
-    const outcome = isRetiredCopy ? 'duplicate' : this.#ledger.add(event, place.position, own);
-    if (outcome === 'added') this.#journal(input, place);
-    if (!own || this.#replaying) return;
-    if (outcome instanceof Fault) return this.#reject(toReject(outcome, formatEvent(event)), origin, place);
-    this.#totals.count(EVENTS, { outcome: outcome === 'added' ? 'accepted' : 'duplicate' });
-    if (outcome === 'duplicate') return;
-
-    // Also one that is older than all that is sealed: it may be the cause of any of that.
-    if (event.timeUs <= (this.#sealed.get(routingKey(event))?.[1] ?? -Infinity)) this.#totals.count(LATE_EVENTS);
-    this.#totals.countRetry(this.#ledger.catalog, event);
-    if (this.#pipeline.homes > 1 && this.#ledger.catalog.isGlobal(event.type)) this.#broadcast(event);
-  }
-
-  /** Of all heartbeats, other partitions need only the last before each start. */
-  #broadcast(event: Event): void {
-    const { catalog, engine } = this.#ledger;
-    const events = new Set(PROCESS_TYPES.includes(event.type) ? engine.outageMarks(event) : []);
-    if (catalog.isAlwaysShared(event)) events.add(event);
-    for (let partition = 0; partition < this.#pipeline.homes; partition++) {
-      if (partition === this.number) continue;
-      for (const one of events) this.#send(partition, { kind: 'copy', event: one, origin: '' });
-    }
-  }
-
-  async #tick(tick: Tick, place: Place): Promise<void> {
-    const { settleBefore, timeUs, horizonUs } = tick;
-    this.#journal({ kind: 'tick', tick }, place);
-    this.#publish(this.#ledger.settle(settleBefore, timeUs), place.position);
-    if (!this.#replaying) this.#publishWaits(place.position);
-
-    this.#retiredAtUs ??= timeUs;
-    const hasGrown = this.#snapshot.journalSize >= GROWTH_BEFORE_RETIRING * this.#snapshot.size;
-    if (!hasGrown || timeUs - this.#retiredAtUs < horizonUs / 2) return;
-    this.#retiredAtUs = timeUs;
-    await this.#takeSnapshot(place.position + 1, timeUs - horizonUs);
+  /** Gives up going back before a time, and works out how much of the journal nothing reads any more. */
+  async #expire(wantedUs: number): Promise<void> {
+    const { progress } = this.#state;
+    const toUs = Math.min(wantedUs, progress.sealedUs);
+    if (this.#replayer.hasWork || toUs <= progress.deletableUs) return;
+    await this.#state.flush();
+    const startsUs = await this.#replayer.sealedBefore(atAllShards(toUs + 1));
+    // A replay of any shard reads the global events from the beginning of their own window.
+    const deletableUs = (await this.#replayer.sealedBefore(atAllShards(Math.min(...startsUs) + 1)))[GLOBAL_SHARD]!;
+    if (deletableUs <= progress.deletableUs) return;
+    progress.deletableUs = deletableUs;
+    progress.expiredUs = Math.max(progress.expiredUs, ...startsUs);
   }
 
   async #changeModels(models: readonly Model[], place: Place): Promise<void> {
-    const before = this.#ledger;
-    if (JSON.stringify(models) === JSON.stringify(before.catalog.models)) return;
-    try {
-      this.#ledger = await before.under(new Catalog(models));
-    } catch (error) {
-      // Whoever can write to the topic can write such a record. Reading it again would only fail again.
-      const fault = new Fault('invalid_event', `these models cannot be used: ${(error as Error).message}`);
-      return this.#reject(toReject(fault, JSON.stringify(models)), `partition ${this.number}`, place);
+    const state = this.#state;
+    const { progress, catalog: before } = state;
+    if (JSON.stringify(models) === JSON.stringify(before.models)) return;
+    const catalog = usableCatalog(models);
+    if (catalog instanceof Fault)
+      return state.reject(toReject(catalog, JSON.stringify(models)), `partition ${this.number}`, place);
+
+    await this.#intake.finish();
+    state.catalog = catalog;
+    progress.modelsAt = place.position;
+    state.output.journal.push({ ...place, input: { kind: 'models', models } });
+    for await (const page of state.newlyGlobal(before, place.position)) {
+      for (const { event } of page) state.broadcast(event);
+      await state.flush();
     }
-    this.#journal({ kind: 'models', models }, place);
-    this.#publish(this.#ledger.takeChanges(), place.position);
-  }
-
-  #isSealedAround(event: Event): boolean {
-    const range = this.#sealed.get(routingKey(event));
-    return range !== undefined && event.timeUs >= range[0] && event.timeUs <= range[1];
-  }
-
-  #journal(input: Exclude<Input, { kind: 'reject' }>, place: Place): void {
-    this.#snapshot.journalSize++;
-    if (!this.#replaying)
-      this.#output.journal.push({ partition: place.partition, position: place.position, item: place.item, input });
-  }
-
-  #reject(reject: Reject, origin: string, place: Place): void {
-    this.#output.rejects.push({ ...place, ...reject, origin });
-    this.#totals.count(REJECTS, { reason: reject.reason });
-  }
-
-  #send(partition: number, input: Extract<Input, { event: Event }>): void {
-    this.#output.forwards.push(encodeInput(this.#pipeline.id, partition, input));
+    const hasSealed = progress.sealedUs > BEGINNING_US || progress.replay !== null;
+    if (hasSealed && meaningOf(catalog) !== meaningOf(before))
+      this.#replayer.goBack(GLOBAL_SHARD, BEGINNING_US, place.position);
+    if (progress.spilledAt !== null) return;
+    this.#ledger = await this.#ledger.renewed();
+    await this.#ledger.publish(place.position);
+    progress.areWaitsStale = true;
   }
 }
 
-/** Worth another try: a newer snapshot may have just replaced this one, or the replica may be behind. */
-function checkRowCount(partition: number, what: string, found: number, expected: number): void {
-  if (found === expected) return;
-  const message = `the ${what} of partition ${partition} has ${found} rows, and its checkpoint says ${expected}`;
-  throw new ComponentError('clickhouse', 'other', message);
+/** Whoever can write to the topic can write a record of models. If it threw, reading it again would only throw again. */
+function usableCatalog(models: readonly Model[]): Catalog | Fault {
+  try {
+    const catalog = new Catalog(models);
+    new Engine(catalog).resolve();
+    return catalog;
+  } catch (error) {
+    return new Fault('invalid_event', `these models cannot be used: ${(error as Error).message}`);
+  }
+}
+
+/** All of the models but their buckets, which change no row. */
+function meaningOf({ models }: Catalog): string {
+  return JSON.stringify(models.map((model) => ({ ...model, bucketsUs: [] })));
 }

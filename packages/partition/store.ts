@@ -1,10 +1,11 @@
 // What a processor needs of its storage. The simulation tests give it one in memory.
-import type { TimedRow } from '../engine/index.ts';
+import type { KeyState, SealedKey, Seal, TimedRow } from '../engine/index.ts';
 import type { Event } from '../events/index.ts';
 import type { Input } from '../log/index.ts';
 import type { Total } from '../metrics/index.ts';
 import type { Model } from '../model/index.ts';
 import type { Reject } from '../sources/index.ts';
+import type { ShardTimes } from './shards.ts';
 
 const OFFSETS_PER_GENERATION = 2 ** 40;
 
@@ -33,7 +34,13 @@ export interface Place {
 }
 
 export interface JournalEntry extends Place {
-  readonly input: Exclude<Input, { kind: 'reject' }>;
+  readonly input: Exclude<Input, { kind: 'reject' | 'tick' }> | { readonly kind: 'expired'; readonly event: Event };
+}
+
+export interface JournalledEvent extends Place {
+  readonly event: Event;
+  /** False for a copy of a global event, which its home partition reports and counts. */
+  readonly isOwn: boolean;
 }
 
 export interface StoredReject extends Place, Reject {
@@ -44,6 +51,23 @@ export interface ActionVersion {
   readonly row: TimedRow;
   /** The greatest wins. */
   readonly version: number;
+  readonly marks: Marks;
+}
+
+/**
+ * What has been done about an action, kept with its row. A row replaces its earlier versions, so these say when each thing
+ * was done: a processor that reads a record again, after a crash, can then tell how they stood at that record.
+ */
+export interface Marks {
+  /** All that a partition has written of it. */
+  readonly versions: readonly number[];
+  /** The version that the histograms observed, or 0. */
+  readonly counted: number;
+}
+
+export interface StoredRow extends Marks {
+  /** By `rowDigest`. */
+  readonly digest: string;
 }
 
 /** Some of the waits that a checkpoint does not list, each a `WaitRow` as JSON. The greatest position wins. */
@@ -54,16 +78,48 @@ export interface WaitPage {
   readonly waits: readonly string[];
 }
 
-export interface SnapshotItem {
-  /** Only the first item has none. */
-  readonly event: Event | undefined;
-  readonly state: unknown;
+/** The sealing of some shards up to a time. */
+export interface SealedWindow {
+  readonly partition: number;
+  readonly epoch: number;
+  /** Up to when each had been sealed before. `END_US` for one that is left out. */
+  readonly fromUs: ShardTimes;
+  readonly toUs: number;
+  readonly keys: readonly SealedKey[];
 }
 
-export interface Snapshot {
+/** The states of a partition's keys as they were at the end of some window. */
+export interface AsOf {
   readonly partition: number;
-  readonly position: number;
-  readonly items: readonly SnapshotItem[];
+  readonly epoch: number;
+  readonly sealedUs: number;
+}
+
+/** The events that a partition took in before a position: for each shard, those after its time and up to `toUs`. */
+export interface Selection {
+  readonly partition: number;
+  readonly before: number;
+  readonly globalTypes: readonly string[];
+  readonly afterUs: ShardTimes;
+  readonly toUs: number;
+}
+
+/** Each time is `END_US` if there is no such event, except the last, which is then `BEGINNING_US`. */
+export interface Survey {
+  readonly count: number;
+  readonly nthUs: number;
+  readonly firstUnsettledUs: number;
+  readonly lastUs: number;
+}
+
+/** What formats 2 to 4 kept of a partition, in place of its keys' states. */
+export interface Snapshot {
+  readonly models: readonly Model[];
+  readonly settledBefore: number;
+  /** The latest event that was sealed, or that a retention may have deleted. */
+  readonly sealedUs: number;
+  readonly hasExpired: boolean;
+  readonly events: readonly (readonly [Event, Seal | undefined])[];
 }
 
 export interface Checkpoint {
@@ -72,41 +128,57 @@ export interface Checkpoint {
   readonly position: number;
   /** A checksum of the record before it, or empty if there was none. */
   readonly last_record: string;
-  readonly snapshot_position: number;
-  readonly snapshot_size: number;
-  readonly journal_size: number;
+  /** A `Progress` as JSON. Empty before format 5. */
+  readonly progress: string;
   readonly totals: readonly Total[];
   /** A `Waiting` as JSON, as of the last tick. */
   readonly waiting: string;
 }
 
-/**
- * Every write can be repeated without harm. A read may come from a replica that is behind, except for `journalled`,
- * and for `checkpoint` and `journal` where the log no longer has the records to make up for it.
- */
-export interface Store {
+/** What a partition reads. Each answer has every write that was acknowledged before the call, to any process. */
+export interface History {
+  /** It may be an earlier one, as long as the log has the records to make up for that. */
+  checkpoint(partition: number): Promise<Checkpoint | undefined>;
+  snapshot(checkpoint: Checkpoint): Promise<Snapshot>;
+  models(partition: number, position: number): Promise<readonly Model[]>;
+  /** A page of them, in the order in which they came. */
+  events(selection: Selection, after: Place | undefined): Promise<{ events: JournalledEvent[]; hasMore: boolean }>;
+  survey(selection: Selection, nth: number, settledBefore: number): Promise<Survey>;
+  /** At least those of the partition's events before a position that have one of these identities, within `COPY_WITHIN_US` of its time. */
+  namesakes(partition: number, before: number, events: readonly Event[]): Promise<Event[]>;
+  keyStates(asOf: AsOf, keys: readonly string[]): Promise<KeyState[]>;
+  waitingKeys(asOf: AsOf): Promise<string[]>;
+  /** For each shard, the beginning of the latest window up to `epoch` that sealed it at that time. `END_US` if there is none. */
+  windowStarts(partition: number, epoch: number, timesUs: ShardTimes): Promise<ShardTimes>;
+  /** Of those of these actions that have a row. */
+  storedRows(actions: readonly Event[]): Promise<Map<Event, StoredRow>>;
+}
+
+/** Two onlookers give one event slightly different times. */
+export const COPY_WITHIN_US = 10_000_000;
+
+/** Every write can be repeated without harm. */
+export interface Store extends History {
   /** The latest generation, if there is one. */
   pipeline(): Promise<Pipeline | undefined>;
   /** Of several proposals for one generation, the first stands. */
   proposePipeline(pipeline: Pipeline): Promise<void>;
-
-  checkpoint(partition: number): Promise<Checkpoint | undefined>;
-  /** Each partition's checkpointed position. */
+  /** Each partition's checkpointed position, maybe from a replica that is behind. */
   positions(): Promise<Map<number, number>>;
-  snapshot(partition: number, position: number): AsyncIterable<SnapshotItem[]>;
-  /** From `from` up to, but not including, `to`. */
-  journal(partition: number, from: number, to: number): AsyncIterable<JournalEntry[]>;
-  /** Those of `events` that the partition took in before `position`, under their own id or a former one. */
-  journalled(partition: number, position: number, events: readonly Event[]): Promise<Set<Event>>;
 
   writeJournal(entries: readonly JournalEntry[]): Promise<void>;
   writeRejects(rejects: readonly StoredReject[]): Promise<void>;
   writeActions(actions: readonly ActionVersion[]): Promise<void>;
   writeWaits(pages: readonly WaitPage[]): Promise<void>;
-  writeSnapshot(snapshot: Snapshot): Promise<void>;
+  writeWindows(windows: readonly SealedWindow[]): Promise<void>;
   writeCheckpoints(checkpoints: readonly Checkpoint[]): Promise<void>;
-  dropSnapshots(partition: number, before: number): Promise<void>;
 }
 
-/** What a partition is loaded from. */
-export type History = Pick<Store, 'checkpoint' | 'snapshot' | 'journal'>;
+export async function* pagesOf(history: History, selection: Selection): AsyncGenerator<JournalledEvent[]> {
+  for (let after: Place | undefined; ;) {
+    const { events, hasMore } = await history.events(selection, after);
+    yield events;
+    if (!hasMore) return;
+    after = events.at(-1);
+  }
+}

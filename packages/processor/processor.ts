@@ -1,24 +1,32 @@
 // One processor's partitions, and the four things that happen to them: `assign`, `read`, `commit` and
 // `tick`. It has no timer and no retry. services/processor supplies those, and the simulation tests their own.
-import type { Event } from '../events/index.ts';
-import { type Log, type LogRecord, type Outgoing, decodeRecord, encodeInput, encodeNudge } from '../log/index.ts';
+import {
+  type Limits,
+  type Log,
+  type LogRecord,
+  type Outgoing,
+  decodeRecord,
+  encodeInput,
+  encodeNudge,
+} from '../log/index.ts';
 import type { Catalog } from '../model/index.ts';
 import {
   type ActionVersion,
   type DecodedRecord,
   Partition,
+  type PartitionLoad,
   type Pipeline,
   type Positions,
   type Store,
+  type Surroundings,
   WatermarkTracker,
   positionOf,
 } from '../partition/index.ts';
 import type { InputSource, ReadOptions } from '../sources/index.ts';
 import { checkEnd, checkStart, checksum, discontinuity } from './continuity.ts';
+import { type Persist, persistentHistory } from './persistent.ts';
 import { Writer } from './writer.ts';
 
-/** A backlog is settled in steps, so that no one record makes more rows than a write should hold. */
-const POSITIONS_PER_TICK = 10_000;
 /** A small record can hold many inputs, so a batch of records is taken in by chunks of about this many. */
 const INPUTS_PER_CHUNK = 10_000;
 /** Reading waits while this many rows are unwritten, so memory stays flat while ClickHouse is away. */
@@ -32,6 +40,7 @@ export interface ProcessorParts {
   readonly pipeline: Pipeline;
   readonly settleUs: number;
   readonly horizonUs: number;
+  readonly limits: Limits;
   readonly nowUs: () => number;
   /** What reads the records that are not CloudEvents. */
   readonly sourcesFor: (catalog: Catalog) => readonly InputSource[];
@@ -40,12 +49,10 @@ export interface ProcessorParts {
   readonly onStored?: (actions: readonly ActionVersion[]) => void;
 }
 
-export interface PartitionStatus {
+export interface PartitionStatus extends PartitionLoad {
   readonly partition: number;
   /** Records on the log that are not yet checkpointed. */
   readonly lag: number;
-  readonly held: number;
-  readonly unsettled: number;
 }
 
 interface Owned {
@@ -53,7 +60,10 @@ interface Owned {
   /** Where the checkpoint stood when it was loaded. */
   readonly loadedAt: number;
   end: number;
-  tickedBefore: number;
+  /** The last tick's `settleBefore`, and where the partition ended when it was sent. */
+  ticked: { before: number; end: number };
+  /** What the next tick is to say may be deleted. */
+  expireUs?: number | undefined;
   stalled: { position: number; sinceUs: number };
 }
 
@@ -61,15 +71,24 @@ export class Processor {
   readonly #parts: ProcessorParts;
   readonly #base: number;
   readonly #writer: Writer;
+  readonly #surroundings: Surroundings;
   readonly #watermarks: WatermarkTracker;
   readonly #owned = new Map<number, Owned>();
   #assigned = new Set<number>();
   #partitionCount = Infinity;
 
-  constructor(parts: ProcessorParts) {
+  constructor(parts: ProcessorParts, persist: Persist) {
     this.#parts = parts;
     this.#base = positionOf(parts.pipeline.generation, 0);
     this.#writer = new Writer(parts.log, parts.store, parts.onStored);
+    this.#surroundings = {
+      pipeline: parts.pipeline,
+      history: persistentHistory(parts.store, persist),
+      store: (number, output) => {
+        this.#writer.add(number, output);
+        return persist(() => this.#writer.flush(number));
+      },
+    };
     this.#watermarks = new WatermarkTracker(parts.settleUs, this.#base);
   }
 
@@ -80,13 +99,7 @@ export class Processor {
 
   get status(): PartitionStatus[] {
     return Array.from(this.#owned, ([partition, owned]) => {
-      const { size, unsettledCount } = owned.state.ledger;
-      return {
-        partition,
-        lag: Math.max(0, owned.end - this.#checkpointed(owned)),
-        held: size,
-        unsettled: unsettledCount,
-      };
+      return { partition, lag: Math.max(0, owned.end - this.#checkpointed(owned)), ...owned.state.load };
     });
   }
 
@@ -100,23 +113,23 @@ export class Processor {
     this.#assigned = new Set(partitions);
     for (const [number, { state }] of this.#owned) {
       if (this.#assigned.has(number)) continue;
-      this.#writer.add(state.drain());
+      this.#writer.add(state.number, state.drain());
       this.#owned.delete(number);
     }
   }
 
   /** Loads the partitions that it has been given, and returns the offset at which to begin each. */
   async load(): Promise<Map<number, number>> {
-    const { log, store, pipeline } = this.#parts;
+    const { log } = this.#parts;
     const offsets = new Map<number, number>();
     const starts = this.#assigned.size > 0 ? await log.bounds() : undefined;
     for (const number of this.#assigned) {
       if (this.#owned.has(number)) continue;
-      const state = await Partition.load(store, pipeline, number, starts!.get(number)?.start ?? 0);
+      const state = await Partition.load(this.#surroundings, number, starts!.get(number)?.start ?? 0);
       if (!this.#assigned.has(number) || this.#owned.has(number)) continue;
       const { position } = state;
       const stalled = { position, sinceUs: this.#parts.nowUs() };
-      this.#owned.set(number, { state, loadedAt: position, end: position, tickedBefore: 0, stalled });
+      this.#owned.set(number, { state, loadedAt: position, end: position, ticked: { before: 0, end: -1 }, stalled });
     }
     const bounds = this.#owned.size > 0 ? await this.#checkedBounds() : undefined;
     for (const [number, { state }] of this.#owned) {
@@ -149,30 +162,30 @@ export class Processor {
     const place = `${log.name}, partition ${number}, offset `;
     for (const record of fresh) {
       if (chunk.length === 0 && this.unwritten > MAX_UNWRITTEN) await this.commit();
-      options ??= { sources: this.#parts.sourcesFor(state.ledger.catalog), timezone: this.#parts.timezone };
+      options ??= { sources: this.#parts.sourcesFor(state.catalog), timezone: this.#parts.timezone };
       const inputs = decodeRecord(pipeline.id, record, place + record.offset, options);
       chunk.push({ position: this.#base + record.offset, inputs });
-      // A tick changes what has to be looked up for the records after it, and models how they are read.
+      // Models change how the records after them are read, and a tick makes rows that should not wait.
       const isBoundary = inputs[0]?.kind === 'tick' || inputs[0]?.kind === 'models' || record === fresh.at(-1);
       inputsInChunk += inputs.length;
       if (!isBoundary && inputsInChunk < INPUTS_PER_CHUNK) continue;
-      await state.read(chunk, checksum(record), await this.#findRetired(state, chunk));
+      await state.read(chunk, checksum(record));
+      this.#writer.add(number, state.drain());
       chunk = [];
       inputsInChunk = 0;
       options = undefined;
     }
-    state.ledger.resolveIfBehind();
   }
 
   /** Stores all that has been read. */
   commit(): Promise<void> {
-    for (const { state } of this.#owned.values()) this.#writer.add(state.drain());
+    for (const { state } of this.#owned.values()) this.#writer.add(state.number, state.drain());
     return this.#writer.flush();
   }
 
   /** Looks at how far the pipeline has come, and appends a tick to each partition that can settle events. */
   async tick(): Promise<void> {
-    const { log, pipeline, horizonUs, nowUs } = this.#parts;
+    const { log, pipeline, horizonUs, limits, nowUs } = this.#parts;
     const probe = { forwarded: () => this.#forwarded(), ends: () => this.#ends(), nowUs };
     const { ends, watermark } = await this.#watermarks.advance(probe);
     const sampledUs = nowUs();
@@ -180,17 +193,18 @@ export class Processor {
     const ticks: Outgoing[] = [];
     const whenSent: (() => void)[] = [];
     for (const [number, owned] of this.#owned) {
-      const add = (settleBefore: number, timeUs: number): unknown =>
-        ticks.push(encodeInput(pipeline.id, number, { kind: 'tick', tick: { settleBefore, timeUs, horizonUs } }));
-      const { position, ledger } = owned.state;
-      owned.end = ends.get(number) ?? position;
-      const from = Math.max(owned.tickedBefore, ledger.firstUnsettled ?? Infinity);
-      const to = watermark?.ends.get(number) ?? 0;
-      if (from < to) {
-        for (let at = Math.max(from, this.#base) + POSITIONS_PER_TICK; at < to; at += POSITIONS_PER_TICK)
-          add(at, watermark!.timeUs);
-        add(to, watermark!.timeUs);
-        whenSent.push(() => (owned.tickedBefore = to));
+      const { state, ticked, expireUs } = owned;
+      const { position } = state;
+      const end = (owned.end = ends.get(number) ?? position);
+      if (watermark) {
+        const settleBefore = watermark.ends.get(number) ?? 0;
+        const tick = { settleBefore, timeUs: watermark.timeUs, horizonUs, limits, expireUs };
+        const settles = Math.max(ticked.before, state.firstUnsettled ?? Infinity) < settleBefore;
+        // Any other work waits until the last tick has been read, so that ticks do not pile up behind a backlog.
+        if (settles || (position > ticked.end && (expireUs !== undefined || state.needs(tick)))) {
+          ticks.push(encodeInput(pipeline.id, number, { kind: 'tick', tick }));
+          whenSent.push(() => Object.assign(owned, { ticked: { before: settleBefore, end }, expireUs: undefined }));
+        }
       }
 
       // Kafka hides transaction markers. Only a record after them lets the checkpoint reach the end.
@@ -203,6 +217,12 @@ export class Processor {
     }
     if (ticks.length > 0) await log.append(ticks);
     for (const done of whenSent) done();
+  }
+
+  /** Lets a partition give up its events up to a time. Its checkpoint then says which of them may be deleted. */
+  expire(number: number, toUs: number): void {
+    const owned = this.#owned.get(number);
+    if (owned) owned.expireUs = toUs;
   }
 
   /** For each partition, a position before which all has been forwarded. Of its own, it knows sooner than a checkpoint says. */
@@ -221,20 +241,6 @@ export class Processor {
     const bounds = await this.#checkedBounds();
     this.#partitionCount = bounds.size;
     return new Map(Array.from(bounds, ([number, { end }]) => [number, this.#base + end]));
-  }
-
-  /** Events that come again after they have left memory must not be counted again. */
-  async #findRetired(state: Partition, chunk: readonly DecodedRecord[]): Promise<Set<Event> | undefined> {
-    const suspects: Event[] = [];
-    for (const { inputs } of chunk) {
-      for (const input of inputs) if ('event' in input && state.mayHaveRetired(input.event)) suspects.push(input.event);
-    }
-    if (suspects.length === 0) return undefined;
-    if ((this.#writer.positions.get(state.number) ?? 0) < state.snapshotPosition) {
-      this.#writer.add(state.drain());
-      await this.#writer.flush();
-    }
-    return this.#parts.store.journalled(state.number, state.snapshotPosition, suspects);
   }
 
   async #checkedBounds(): ReturnType<Log['bounds']> {

@@ -15,6 +15,9 @@ export class Writer {
   #steps: (() => Promise<void>)[] = [];
   #sizeUnderWay = 0;
   #isForwarding = false;
+  /** The partitions whose output is queued, and those whose output is under way. */
+  #queuedOf = new Set<number>();
+  #underWayOf = new Set<number>();
   #flushing: Promise<unknown> = Promise.resolve();
 
   constructor(log: Log, store: Store, onStored?: OnStored) {
@@ -33,17 +36,23 @@ export class Writer {
     return this.#isForwarding || this.#queued.forwards.length > 0;
   }
 
-  add(output: Output | undefined): void {
-    if (output) this.#queued.absorb(output);
+  add(partition: number, output: Output | undefined): void {
+    if (!output) return;
+    this.#queued.absorb(output);
+    if (output.size > 0) this.#queuedOf.add(partition);
   }
 
-  /** Resolves once all that was added before the call is stored. */
-  flush(): Promise<void> {
+  /** Resolves once all that was added before the call is stored: for every partition, or at least for this one. */
+  flush(partition?: number): Promise<void> {
+    const isQueued = (): boolean => partition === undefined || this.#queuedOf.has(partition);
+    if (!isQueued() && !this.#underWayOf.has(partition!)) return Promise.resolve();
     const flushed = this.#flushing.then(async () => {
       await this.#finishSteps();
+      if (!isQueued()) return;
       this.#steps = this.#stepsOf(this.#queued);
       this.#isForwarding = this.#queued.forwards.length > 0;
       [this.#sizeUnderWay, this.#queued] = [this.#queued.size, new Output()];
+      [this.#underWayOf, this.#queuedOf] = [this.#queuedOf, new Set()];
       await this.#finishSteps();
     });
     this.#flushing = flushed.catch(() => undefined);
@@ -53,26 +62,19 @@ export class Writer {
   async #finishSteps(): Promise<void> {
     for (; this.#steps[0]; this.#steps.shift()) await this.#steps[0]();
     this.#sizeUnderWay = 0;
+    this.#underWayOf.clear();
   }
 
-  #stepsOf({ forwards, journal, rejects, actions, waits, snapshots, checkpoints }: Output): (() => Promise<void>)[] {
+  #stepsOf({ forwards, journal, rejects, actions, waits, windows, checkpoints }: Output): (() => Promise<void>)[] {
     const store = this.#store;
-    const latest = snapshots.filter(
-      ({ partition, position }) => checkpoints.get(partition)!.snapshot_position === position,
-    );
     const steps = [
       forwards.length > 0 && (() => this.#forward(forwards)),
       journal.length > 0 && (() => store.writeJournal(journal)),
       rejects.length > 0 && (() => store.writeRejects(rejects)),
       actions.length > 0 && (() => store.writeActions(actions).then(() => this.#onStored?.(actions))),
       waits.size > 0 && (() => store.writeWaits([...waits.values()])),
-      ...latest.map((snapshot) => () => store.writeSnapshot(snapshot)),
+      windows.length > 0 && (() => store.writeWindows(windows)),
       checkpoints.size > 0 && (() => this.#checkpoint([...checkpoints.values()])),
-      ...latest.map(
-        ({ partition, position }) =>
-          () =>
-            store.dropSnapshots(partition, position),
-      ),
     ];
     return steps.filter((step) => step !== false);
   }

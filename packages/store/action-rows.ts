@@ -144,15 +144,27 @@ export const ACTION_COLUMNS = `${actionColumnsFor(STORED.map(({ name }) => name)
 
 export const ACTION_VERSIONS: BinaryTable<ActionVersion> = {
   name: 'action_versions',
-  columns: [...COLUMNS, 'version', 'route', 'down_us', 'blocked_us', 'down_unknown_us'].join(', '),
+  columns: [
+    ...COLUMNS,
+    'version',
+    'route',
+    'down_us',
+    'blocked_us',
+    'down_unknown_us',
+    'written_versions',
+    'counted_version',
+  ].join(', '),
 
-  write({ row, version }, out) {
+  write({ row, version, marks }, out) {
     for (const { name, codec } of STORED) codec.write(valueIn(row, name) as never, out);
     const measured = row.status === 'complete' ? row : undefined;
     out.int64(version).string(measured ? JSON.stringify(routeOf(measured)) : '');
     out.nullableInt64(measured && pathTotalUs(measured, 'down_us'));
     out.nullableInt64(measured && pathTotalUs(measured, 'blocked_us'));
     out.nullableInt64(measured && downUnknownUs(measured.path));
+    out.length(marks.versions.length);
+    for (const one of marks.versions) out.int64(one);
+    out.int64(marks.counted);
   },
 };
 

@@ -1,31 +1,45 @@
-import { type Database, schemaChanger, sqlTime } from '../clickhouse/index.ts';
-import { type Event, formatEvent, formerCopies, parseEvent } from '../events/index.ts';
-import type {
-  ActionVersion,
-  Checkpoint,
-  JournalEntry,
-  Pipeline,
-  Snapshot,
-  SnapshotItem,
-  Store,
-  StoredReject,
-  WaitPage,
+import { crc32 } from 'node:zlib';
+import { type Database, among, schemaChanger } from '../clickhouse/index.ts';
+import type { KeyState } from '../engine/index.ts';
+import type { Event } from '../events/index.ts';
+import { ComponentError } from '../health/index.ts';
+import type { Model } from '../model/index.ts';
+import {
+  type ActionVersion,
+  type AsOf,
+  type Checkpoint,
+  type JournalEntry,
+  type Marks,
+  type Pipeline,
+  type Place,
+  type SealedWindow,
+  type Selection,
+  type ShardTimes,
+  type Snapshot,
+  type Store,
+  type StoredReject,
+  type StoredRow,
+  type Survey,
+  type WaitPage,
+  rowDigest,
 } from '../partition/index.ts';
 import { identityOf } from '../rows/index.ts';
-import { ACTION_VERSIONS } from './action-rows.ts';
-import { EVENT_COLUMNS, JOURNAL, type JournalRow, fromJournalRow } from './journal-rows.ts';
-
-/** The embedded engine buffers a result whole, so long ones are read in pages. */
-export const PAGE_ROWS = 20_000;
-/** ClickHouse takes 128 KiB in one parameter. */
-const TIMES_PER_LOOKUP = 5000;
+import { ACTION_COLUMNS, ACTION_VERSIONS, type ActionRow, fromActionRow } from './action-rows.ts';
+import { inBatches } from './batches.ts';
+import { JOURNAL } from './journal-rows.ts';
+import { readEventPage, readNamesakes, surveyEvents } from './journal.ts';
+import { readKeyStates, readWaitingKeys, readWindowStarts, writeWindows } from './key-states.ts';
+import { readSnapshot } from './snapshots.ts';
 
 export class ClickHouseStore implements Store {
   readonly #database: Database;
+  readonly #reader: Database;
   readonly #cluster: string | undefined;
 
-  constructor(database: Database, cluster?: string) {
+  /** Statements on one embedded connection take turns, so with a `reader` of its own no lookup waits behind an insert. */
+  constructor(database: Database, cluster?: string, reader = database) {
     this.#database = database;
+    this.#reader = reader;
     this.#cluster = cluster;
   }
 
@@ -59,59 +73,67 @@ export class ClickHouseStore implements Store {
     return new Map(rows.map(({ partition, position }) => [partition, position]));
   }
 
-  async *snapshot(partition: number, position: number): AsyncIterable<SnapshotItem[]> {
-    for (let from = 0; ; from += PAGE_ROWS) {
-      const rows = await this.#database.freshRows<{ event: string; state: string }>(
-        ['snapshots'],
-        `SELECT event, state FROM snapshots FINAL
-         WHERE partition = {partition:UInt32} AND position = {position:UInt64}
-           AND item >= {from:UInt32} AND item < {from:UInt32} + ${PAGE_ROWS}
-         ORDER BY item`,
-        { partition, position, from },
-      );
-      yield rows.map(({ event, state }) => ({
-        event: event ? parseEvent(event) : undefined,
-        state: JSON.parse(state) as unknown,
-      }));
-      if (rows.length < PAGE_ROWS) return;
-    }
+  snapshot(checkpoint: Checkpoint): Promise<Snapshot> {
+    return readSnapshot(this.#reader, checkpoint);
   }
 
-  async *journal(partition: number, from: number, to: number): AsyncIterable<JournalEntry[]> {
-    for (let item = 0; ;) {
-      const rows = await this.#database.freshRows<JournalRow>(
-        ['journal'],
-        `SELECT partition, position, item, kind, ${EVENT_COLUMNS} FROM journal FINAL
-         WHERE partition = {partition:UInt32} AND position >= {from:UInt64} AND position < {to:UInt64}
-           AND (position > {from:UInt64} OR item >= {item:UInt32})
-         ORDER BY partition, position, item LIMIT ${PAGE_ROWS}`,
-        { partition, from, to, item },
-      );
-      yield rows.map(fromJournalRow);
-      if (rows.length < PAGE_ROWS) return;
-      [from, item] = [rows.at(-1)!.position, rows.at(-1)!.item + 1];
-    }
+  async models(partition: number, position: number): Promise<readonly Model[]> {
+    const query = `SELECT data FROM journal
+      WHERE partition = {partition:UInt32} AND position = {position:UInt64} AND kind = 'models' ORDER BY item DESC LIMIT 1`;
+    const [row] = await this.#reader.freshRows<{ data: string }>(['journal'], query, { partition, position });
+    if (row) return JSON.parse(row.data) as Model[];
+    throw new ComponentError('clickhouse', 'other', `the journal lacks the models of partition ${partition}`);
   }
 
-  async journalled(partition: number, position: number, events: readonly Event[]): Promise<Set<Event>> {
-    const times = [...new Set(events.map(({ timeUs }) => timeUs))].sort((a, b) => a - b);
-    const types = new Map<string, string>();
-    for (let index = 0; index < times.length; index += TIMES_PER_LOOKUP) {
-      const some = times.slice(index, index + TIMES_PER_LOOKUP);
-      const rows = await this.#database.freshRows<Event>(
-        ['journal'],
-        `SELECT source, id, type FROM journal
-         WHERE partition = {partition:UInt32} AND position < {position:UInt64} AND kind IN ('event', 'copy')
-           AND time BETWEEN {first:DateTime64(6, 'UTC')} AND {last:DateTime64(6, 'UTC')}
-           AND toUnixTimestamp64Micro(time) IN {some:Array(Int64)}`,
-        { partition, position, some, first: sqlTime(some[0]!), last: sqlTime(some.at(-1)!) },
-      );
-      for (const row of rows) types.set(identityOf(row), row.type);
-    }
-    // A former id may be another event's now.
-    const isStored = (event: Event): boolean =>
-      types.has(identityOf(event)) || formerCopies(event).some((copy) => types.get(identityOf(copy)) === copy.type);
-    return new Set(events.filter(isStored));
+  events(selection: Selection, after?: Place): ReturnType<Store['events']> {
+    return readEventPage(this.#reader, selection, after);
+  }
+
+  survey(selection: Selection, nth: number, settledBefore: number): Promise<Survey> {
+    return surveyEvents(this.#reader, selection, nth, settledBefore);
+  }
+
+  namesakes(partition: number, before: number, events: readonly Event[]): Promise<Event[]> {
+    return readNamesakes(this.#reader, partition, before, events);
+  }
+
+  keyStates(asOf: AsOf, keys: readonly string[]): Promise<KeyState[]> {
+    return readKeyStates(this.#reader, asOf, keys);
+  }
+
+  waitingKeys(asOf: AsOf): Promise<string[]> {
+    return readWaitingKeys(this.#reader, asOf);
+  }
+
+  windowStarts(partition: number, epoch: number, timesUs: ShardTimes): Promise<ShardTimes> {
+    return readWindowStarts(this.#reader, partition, epoch, timesUs);
+  }
+
+  async storedRows(actions: readonly Event[]): Promise<Map<Event, StoredRow>> {
+    const found = await inBatches(
+      actions.toSorted((a, b) => a.timeUs - b.timeUs),
+      async (some) => {
+        const byIdentity = new Map(some.map((event) => [`${event.timeUs}${identityOf(event)}`, event]));
+        const rows = await this.#reader.freshRows<ActionRow & Marks>(
+          ['action_versions'],
+          `SELECT ${ACTION_COLUMNS}, written_versions AS versions, counted_version AS counted FROM action_versions
+         PREWHERE ${among(
+           'time',
+           some.map(({ timeUs }) => timeUs),
+         )} AND CRC32(id) IN {ids:Array(UInt32)}
+         ORDER BY version`,
+          { ids: some.map(({ id }) => crc32(id)) },
+        );
+        return rows.flatMap((row): [Event, StoredRow][] => {
+          const event = byIdentity.get(`${row.time_us}${identityOf(row)}`);
+          return event
+            ? [[event, { versions: row.versions, counted: row.counted, digest: rowDigest(fromActionRow(row)) }]]
+            : [];
+        });
+      },
+    );
+    // Of an action's versions, the last stands.
+    return new Map(found);
   }
 
   writeJournal(entries: readonly JournalEntry[]): Promise<void> {
@@ -130,23 +152,11 @@ export class ClickHouseStore implements Store {
     return this.#database.insert('wait_pages', pages, (page) => page);
   }
 
-  writeSnapshot({ partition, position, items }: Snapshot): Promise<void> {
-    return this.#database.insert('snapshots', [...items.entries()], ([item, { event, state }]) => {
-      return { partition, position, item, event: event ? formatEvent(event) : '', state: JSON.stringify(state) };
-    });
+  writeWindows(windows: readonly SealedWindow[]): Promise<void> {
+    return writeWindows(this.#database, windows);
   }
 
   writeCheckpoints(checkpoints: readonly Checkpoint[]): Promise<void> {
     return this.#database.insert('checkpoints', checkpoints, (checkpoint) => checkpoint);
-  }
-
-  async dropSnapshots(partition: number, before: number): Promise<void> {
-    const rows = await this.#database.rows<{ position: number }>(
-      'SELECT DISTINCT position FROM snapshots WHERE partition = {partition:UInt32} AND position < {before:UInt64}',
-      { partition, before },
-    );
-    for (const { position } of rows) {
-      await this.#database.command(`ALTER TABLE snapshots DROP PARTITION (${partition}, ${position})`);
-    }
   }
 }

@@ -1,7 +1,9 @@
 export * from './action-rows.ts';
 export * from './clickhouse-store.ts';
-export * from './history.ts';
+export * from './models.ts';
 export * from './journal-rows.ts';
 export * from './retention.ts';
 export * from './totals.ts';
 export * from './heartbeats.ts';
+export { dropSnapshots } from './snapshots.ts';
+export { PAGE_ROWS } from './batches.ts';

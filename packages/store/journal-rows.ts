@@ -1,8 +1,6 @@
 import type { BinaryTable } from '../clickhouse/index.ts';
 import { type Event, type Fields, intern } from '../events/index.ts';
-import type { Tick } from '../log/index.ts';
-import type { Model } from '../model/index.ts';
-import type { JournalEntry, Place } from '../partition/index.ts';
+import type { JournalEntry } from '../partition/index.ts';
 
 export const EVENT_COLUMNS = 'toUnixTimestamp64Micro(time) AS time_us, source, id, type, scope, data, attributes';
 
@@ -15,8 +13,6 @@ export interface EventRow {
   readonly data: string;
   readonly attributes: string;
 }
-
-export type JournalRow = EventRow & Place & { readonly kind: 'event' | 'copy' | 'tick' | 'models' };
 
 export const JOURNAL: BinaryTable<JournalEntry> = {
   name: 'journal',
@@ -33,23 +29,10 @@ export const JOURNAL: BinaryTable<JournalEntry> = {
       out.int64(timeUs).string(source).string(id).string(type).string(scope);
       out.string(JSON.stringify(data)).string(attributes ? JSON.stringify(attributes) : '{}');
     } else {
-      out
-        .int64(input.kind === 'tick' ? input.tick.timeUs : 0)
-        .string('')
-        .string('')
-        .string('')
-        .string('');
-      out.string(JSON.stringify(input.kind === 'tick' ? input.tick : input.models)).string('');
+      out.int64(0).string('').string('').string('').string('').string(JSON.stringify(input.models)).string('');
     }
   },
 };
-
-export function fromJournalRow(row: JournalRow): JournalEntry {
-  const { partition, position, item, kind, data } = row;
-  if (kind === 'tick') return { partition, position, item, input: { kind, tick: JSON.parse(data) as Tick } };
-  if (kind === 'models') return { partition, position, item, input: { kind, models: JSON.parse(data) as Model[] } };
-  return { partition, position, item, input: { kind, event: fromEventRow(row), origin: '' } };
-}
 
 export function fromEventRow({ time_us, source, id, type, scope, data, attributes }: EventRow): Event {
   const others = attributes === '{}' ? undefined : (JSON.parse(attributes) as Fields);

@@ -1,25 +1,59 @@
-import type { Database } from '../clickhouse/index.ts';
-import { SECOND_US } from '../events/index.ts';
+// Deleting takes two steps, since a replay must never find part of a window gone. First each partition is told, through its
+// log, up to when its events are old enough. Then its checkpoint says how much of that nothing reads any more.
+import { type Database, sqlTime } from '../clickhouse/index.ts';
+import { PROCESS_STARTED, SECOND_US } from '../events/index.ts';
+import { BEGINNING_US, END_US } from '../partition/index.ts';
+import { carryStatesForward } from './key-states.ts';
 
-/** Deletes what was stored more than `retainUs` ago, except journal rows that a restart would replay. */
-export async function expire(database: Database, retainUs: number): Promise<void> {
-  const before = Math.max(0, Math.floor(Date.now() / 1000 - retainUs / SECOND_US));
+const firstUsIf = (condition: string): string =>
+  `ifNull(toUnixTimestamp64Micro(minIfOrNull(time, ${condition})), ${END_US})`;
+
+/**
+ * Deletes what was stored more than `retainUs` ago, and that the partitions have given up. Resolves, for each partition
+ * that has older events, to the time up to which it should give them up.
+ */
+export async function expire(database: Database, retainUs: number): Promise<Map<number, number>> {
+  const beforeUs = Math.max(0, Date.now() * 1000 - retainUs);
+  const before = Math.floor(beforeUs / SECOND_US);
   const isOld = `stored_at < toDateTime(${before})`;
-  const snapshots = await database.rows<{ partition: number; snapshot_position: number }>(
-    'SELECT partition, snapshot_position FROM checkpoints FINAL',
-  );
-  const covered = snapshots.map((row) => `(partition = ${row.partition} AND position < ${row.snapshot_position})`);
-  const conditions = {
-    journal: `${isOld} AND (${covered.join(' OR ') || 'false'})`,
-    action_versions: isOld,
-    reject_versions: isOld,
-  };
-  for (const [table, condition] of Object.entries(conditions)) {
+  const deleteFrom = async (table: string, condition: string): Promise<void> => {
     // A deletion rewrites parts, so one that would find nothing is not begun.
-    if ((await database.rows(`SELECT 1 FROM ${table} WHERE ${condition} LIMIT 1`)).length === 0) continue;
+    if ((await database.rows(`SELECT 1 FROM ${table} WHERE ${condition} LIMIT 1`)).length === 0) return;
     if (table === 'journal') await database.insert('expiries', [{ before }], (row) => row);
     await database.command(`ALTER TABLE ${table} DELETE WHERE ${condition}`);
-  }
+  };
+
+  const limits = await database.rows<{ partition: number; us: number }>(
+    `SELECT partition, JSONExtractInt(progress, 'deletableUs') AS us FROM checkpoints FINAL WHERE us > ${BEGINNING_US}`,
+  );
+  const givenUp = (condition: (us: number) => string): string =>
+    `(${limits.map(({ partition, us }) => `(partition = ${partition} AND ${condition(us)})`).join(' OR ') || 'false'})`;
+  const isGivenUp = givenUp((us) => `time <= '${sqlTime(us)}'`);
+  await deleteFrom('journal', `${isOld} AND kind != 'models' AND type != '${PROCESS_STARTED}' AND ${isGivenUp}`);
+  await deleteFrom(
+    'windows',
+    givenUp((us) => `to_us <= ${us}`),
+  );
+  await deleteFrom('reject_versions', isOld);
+  for (const { partition, us } of limits) await carryStatesForward(database, partition, us);
+  await deleteFrom(
+    'key_states',
+    givenUp((us) => `sealed_us < ${us}`),
+  );
+
+  const partitions = await database.freshRows<{ partition: number; oldUs: number; youngUs: number }>(
+    ['journal'],
+    `SELECT partition, ${firstUsIf(isOld)} AS oldUs, ${firstUsIf(`NOT (${isOld})`)} AS youngUs
+     FROM journal WHERE kind IN ('event', 'copy') AND NOT ${isGivenUp} GROUP BY partition`,
+  );
+  // A row says whether its action has been counted, so it stays as long as its event does.
+  const keptUs = Math.min(END_US, ...partitions.map(({ oldUs, youngUs }) => Math.min(oldUs, youngUs)));
+  await deleteFrom('action_versions', `${isOld} AND time < '${sqlTime(keptUs)}'`);
+  return new Map(
+    partitions.flatMap(({ partition, oldUs, youngUs }) =>
+      oldUs < youngUs ? [[partition, Math.min(youngUs - 1, beforeUs)]] : [],
+    ),
+  );
 }
 
 export async function hasExpiredEvents(database: Database): Promise<boolean> {

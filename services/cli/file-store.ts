@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { type Database, migrate, sqlTime } from '../../packages/clickhouse/index.ts';
 import { toTimedRow } from '../../packages/engine/index.ts';
 import { modelSeries } from '../../packages/metrics/index.ts';
+import { UNWRITTEN } from '../../packages/partition/index.ts';
 import { ClickHouseStore, announceSeries } from '../../packages/store/index.ts';
 import { connect } from '../server/storage.ts';
 import type { FileOptions } from './files.ts';
@@ -38,19 +39,17 @@ async function fill(database: Database, { findings, events, rejects }: Analyzed)
   await store.writeJournal(
     events.map((event, index) => ({ ...place(index), input: { kind: 'event', event, origin: '' } })),
   );
-  await store.writeActions(findings.actions.map((action) => ({ row: toTimedRow(action), version: 1 })));
+  await store.writeActions(
+    findings.actions.map((action) => ({ row: toTimedRow(action), version: 1, marks: UNWRITTEN })),
+  );
   await store.writeRejects(rejects.map((reject, index) => ({ ...place(index), ...reject })));
   await announceSeries(database, findings.catalog.models.flatMap(modelSeries));
   await store.writeCheckpoints([
     {
-      ...{
-        partition: 0,
-        position: events.length,
-        last_record: '',
-        snapshot_position: 0,
-        snapshot_size: 0,
-        journal_size: 0,
-      },
+      partition: 0,
+      position: events.length,
+      last_record: '',
+      progress: '',
       totals: findings.totals.toJSON(),
       waiting: JSON.stringify(findings.waiting),
     },

@@ -10,33 +10,27 @@ export function rebuildCommand(): Command {
   const command = new Command('rebuild')
     .description('Compute every row again from the stored events. Totals do not change. It is safe to interrupt.')
     .addOption(modelOption())
-    .option('--force', 'go on although a retention has deleted events');
+    .option('--force', 'has no effect: rows whose events a retention has deleted are left alone');
   command.options[0]!.description = 'as for serve (default: the models that the pipeline has now)';
-  return addStorageOptions(command).action(async ({ model, force }: { model?: string[]; force?: boolean }) => {
+  return addStorageOptions(command).action(async ({ model }: { model?: string[] }) => {
     const catalog = model && loadCatalog(model);
     const { connect } = await import('../server/storage.ts');
-    const database = await connect(existingStorageOf(command));
-    await run(database, catalog, force ?? false).finally(() => database.close());
+    const storage = existingStorageOf(command);
+    const database = await connect(storage);
+    await run(database, catalog, storage.clickhouseCluster).finally(() => database.close());
   });
 }
 
-async function run(database: Database, catalog: Catalog | undefined, force: boolean): Promise<void> {
-  const { checkFormat } = await import('../../packages/clickhouse/index.ts');
-  const { ClickHouseStore, hasExpiredEvents, storedCatalog } = await import('../../packages/store/index.ts');
-  const { rebuild } = await import('../processor/rebuild.ts');
-  const pipeline = (await checkFormat(database)) > 0 ? await new ClickHouseStore(database).pipeline() : undefined;
+async function run(database: Database, catalog: Catalog | undefined, cluster: string | undefined): Promise<void> {
+  const { checkFormat, migrate } = await import('../../packages/clickhouse/index.ts');
+  const { ClickHouseStore, storedCatalog } = await import('../../packages/store/index.ts');
+  const { rebuild } = await import('../../packages/partition/index.ts');
+  const store = new ClickHouseStore(database);
+  const pipeline = (await checkFormat(database)) > 0 ? await store.pipeline() : undefined;
   if (!pipeline) throw new Failure(`${database.name} holds no pipeline`);
-  if (!force && (await hasExpiredEvents(database))) {
-    throw new Failure(
-      'a retention has deleted events, and rows that depend on them would lose their causes; see --force',
-    );
-  }
+  await migrate(database, cluster);
   let rows = 0;
-  for await (const progress of rebuild(
-    database,
-    catalog ?? (await storedCatalog(database, pipeline)),
-    pipeline.homes,
-  )) {
+  for await (const progress of rebuild(store, pipeline, catalog ?? (await storedCatalog(database, pipeline)))) {
     console.error(`${formatCount(progress.events)} of ${plural(progress.eventsInAll, 'event')}`);
     rows = progress.rows;
   }

@@ -18,7 +18,7 @@ export class ProcessorService {
   #tickedAtMs = -Infinity;
 
   constructor(parts: ProcessorParts, group: string, health: Health) {
-    this.#processor = new Processor(parts);
+    this.#processor = new Processor(parts, (task) => this.#persist('reading and storing history', task));
     this.#health = health;
     const reader: Reader = {
       assign: (partitions) => this.#assign(partitions),
@@ -34,6 +34,10 @@ export class ProcessorService {
 
   get status(): PartitionStatus[] {
     return this.#processor.status;
+  }
+
+  expire(partition: number, toUs: number): void {
+    this.#processor.expire(partition, toUs);
   }
 
   /** Stops reading, and stores what has been read. The rest is on the log for the next start. */

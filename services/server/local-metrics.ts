@@ -21,7 +21,7 @@ export function localRegistry(health: Health, partitions: () => readonly Partiti
     });
   const byPartition = (name: string, help: string, figure: keyof PartitionStatus): Gauge =>
     gauge(name, help, ['partition'], () =>
-      partitions().map((status) => [{ partition: status.partition }, status[figure]]),
+      partitions().map((status) => [{ partition: status.partition }, Number(status[figure])]),
     );
 
   gauge('precursor_component_healthy', 'Whether a component works, as /-/ready judges it.', ['component'], () =>
@@ -45,8 +45,17 @@ export function localRegistry(health: Health, partitions: () => readonly Partiti
       ),
   );
   byPartition('precursor_lag_records', 'Records on the log that are not yet stored.', 'lag');
-  byPartition('precursor_unsettled_events', 'Events that are waiting out the settle time.', 'unsettled');
+  byPartition(
+    'precursor_unsettled_events',
+    'Events that are waiting out the settle time, or for a replay.',
+    'unsettled',
+  );
   byPartition('precursor_held_events', 'Events in memory.', 'held');
+  byPartition(
+    'precursor_replaying',
+    'Whether a backlog, a late event or a new model has rows being resolved from the journal.',
+    'isReplaying',
+  );
 
   collectDefaultMetrics({ register: registry });
   // These are gauges with the name of a counter, which promtool refuses.

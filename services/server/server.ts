@@ -1,6 +1,7 @@
 // Puts the roles together in one process. It listens at once and connects in the background, so it is
 // alive, and says what it is waiting for, while Kafka or ClickHouse is away.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { getHeapStatistics } from 'node:v8';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
@@ -11,11 +12,11 @@ import { KafkaLog, type KafkaSettings, weaknessesOf } from '../../packages/kafka
 import type { Log, Outgoing } from '../../packages/log/index.ts';
 import { pipelineSeries } from '../../packages/metrics/index.ts';
 import type { Catalog } from '../../packages/model/index.ts';
-import type { Pipeline } from '../../packages/partition/index.ts';
+import { type Pipeline, limitsFor } from '../../packages/partition/index.ts';
 import { announceModels, groupOf, openPipeline, tooFewHomes } from '../../packages/processor/index.ts';
 import { SqlBackend } from '../../packages/query-sql/index.ts';
 import { RollupBuilder } from '../../packages/rollups/index.ts';
-import { ClickHouseStore, announceSeries, expire } from '../../packages/store/index.ts';
+import { ClickHouseStore, announceSeries, dropSnapshots, expire } from '../../packages/store/index.ts';
 import { TableLog } from '../../packages/table-log/index.ts';
 import { actionRoutes } from '../api/actions.ts';
 import { Deliveries } from '../api/deliveries.ts';
@@ -98,6 +99,7 @@ export class Server {
 
     // Before the processor, so that it is closed after it.
     if (roles.includes('processor')) await this.#startRollups();
+    const reader = roles.includes('processor') ? await this.#connect() : undefined;
 
     if (roles.some((role) => role !== 'api')) {
       const log = kafka ? new KafkaLog(kafka) : new TableLog(database!);
@@ -111,7 +113,7 @@ export class Server {
         : migrated!.then(() => this.#persist('opening the log', () => log.open()));
       if (log instanceof KafkaLog) this.#watchTopic(log, opened);
       const running = roles.includes('processor')
-        ? this.#startProcessor(log, database!, Promise.all([migrated, opened]))
+        ? this.#startProcessor(log, database!, reader!, Promise.all([migrated, opened]))
         : opened;
       // Events must follow this process's models onto the log. With Kafka they need not wait for ClickHouse.
       const writable = kafka ? opened.then(() => Promise.race([running, sleep(PATIENCE_MS / 2)])) : running;
@@ -177,10 +179,10 @@ export class Server {
     );
   }
 
-  #startProcessor(log: Log, database: Database, connected: Promise<unknown>): Promise<void> {
+  #startProcessor(log: Log, database: Database, reader: Database, connected: Promise<unknown>): Promise<void> {
     const { clickhouseCluster, kafka, generation, group, settleUs, horizonUs, retainUs, otlp, timezone } =
       this.#settings;
-    const store = new ClickHouseStore(database, clickhouseCluster);
+    const store = new ClickHouseStore(database, clickhouseCluster, reader);
     const announce = async (pipeline: Pipeline): Promise<void> => {
       await announceSeries(database, pipelineSeries(this.#catalog.models));
       await announceModels(log, pipeline, this.#catalog.models);
@@ -196,6 +198,7 @@ export class Server {
       );
       const pinned = kafka && tooFewHomes(pipeline.homes, kafka.partitions);
       if (pinned) this.#logger.warn(`${pinned.problem}; ${pinned.fix}`);
+      await this.#persist('dropping snapshots', () => dropSnapshots(database));
       this.#announce = () => announce(pipeline);
       await this.#persist('announcing the models', this.#announce);
       this.#stopping.signal.throwIfAborted();
@@ -205,6 +208,7 @@ export class Server {
         pipeline,
         settleUs,
         horizonUs,
+        limits: limitsFor(pipeline.homes, getHeapStatistics().heap_size_limit),
         nowUs: () => Date.now() * 1000,
         sourcesFor,
         timezone,
@@ -213,7 +217,9 @@ export class Server {
       this.#processor = new ProcessorService(parts, group ?? groupOf(pipeline), this.#health);
       if (retainUs === undefined) return;
       const pauseMs = Math.min(3_600_000, Math.max(1000, retainUs / 10_000));
-      void this.#health.repeat('expiring rows', pauseMs, this.#stopping.signal, () => expire(database, retainUs));
+      void this.#health.repeat('expiring rows', pauseMs, this.#stopping.signal, async () => {
+        for (const [partition, toUs] of await expire(database, retainUs)) this.#processor!.expire(partition, toUs);
+      });
     });
     starting.catch(() => undefined);
     return starting;

@@ -7,7 +7,15 @@ import { Catalog } from '../../dist/packages/model/index.js';
 import { mergeWaiting } from '../../dist/packages/rows/index.js';
 import { byIdentity, keyOf } from '../support/rows.js';
 
-export async function check(store, { models, events, isPrompt, garbage, copies }) {
+export async function check(store, { models, events: sent, isPrompt, garbage, copies }) {
+  // An event from before what a retention has deleted is rejected, unless it is known for a copy.
+  const expired = [...store.rejects.values()].filter(({ reason }) => reason === 'expired');
+  const stored = [...store.journal.values()].filter(({ input }) => ['event', 'forward'].includes(input.kind));
+  const [refused, taken] = [
+    new Set(expired.map(({ raw }) => keyOf(JSON.parse(raw)))),
+    new Set(stored.map(({ identity }) => identity)),
+  ];
+  const events = sent.filter((event) => taken.has(keyOf(event)) || !refused.has(keyOf(event)));
   const analysis = new Analysis(new Catalog(models));
   for (const event of events) analysis.add({ event, line: 1 });
   const expected = analysis.finish();
@@ -46,17 +54,19 @@ export async function check(store, { models, events, isPrompt, garbage, copies }
   const waiting = mergeWaiting([...store.latest.values()].map((checkpoint) => JSON.parse(checkpoint.waiting)));
   assert.deepEqual(waiting.steps, expected.waiting.steps, 'what is waiting converges');
 
-  const stored = [...store.journal.values()].filter(({ input }) => ['event', 'forward'].includes(input.kind));
   assert.deepEqual(
-    stored.map(({ input }) => keyOf(JSON.parse(input.event))).sort(),
+    stored.map(({ identity }) => identity).sort(),
     events.map(keyOf).sort(),
     'each event is stored once',
   );
   assert.equal(count('"accepted"'), events.length);
-  assert.ok(count('"duplicate"') >= copies);
-  assert.equal(count('late_events'), 0, 'nothing came after the horizon');
-  assert.deepEqual([store.rejects.size, count('rejects_total')], [garbage, garbage], 'rejects are kept');
-  return { rows: expected.actions.length, revisions };
+  assert.ok(count('"duplicate"') + expired.length >= copies);
+  assert.deepEqual(
+    [store.rejects.size, count('rejects_total')],
+    [garbage + expired.length, garbage + expired.length],
+    'rejects are kept',
+  );
+  return { rows: expected.actions.length, revisions, lateEvents: count('late_events'), refusedEvents: expired.length };
 }
 
 function checkNeverFalls(store) {

@@ -1,12 +1,16 @@
 // A log and a store in memory. Every call is a step that the scheduler takes when it likes, and may fail.
 import assert from 'node:assert/strict';
 import { formatEvent, parseEvent } from '../../dist/packages/events/index.js';
+import { END_US, GLOBAL_SHARD, rowDigest, shardOfScope } from '../../dist/packages/partition/index.js';
 import { formatRow } from '../../dist/packages/rows/index.js';
 import { keyOf } from '../support/rows.js';
 
 export class Injected extends Error {}
 
+const PAGE_ROWS = 40;
+
 const place = ({ partition, position, item }) => `${partition}/${position}/${item}`;
+const byPlace = (a, b) => a.position - b.position || a.item - b.item;
 const throughJson = (value) => JSON.parse(JSON.stringify(value));
 const withEvent = (holder, convert) => (holder.event ? { ...holder, event: convert(holder.event) } : holder);
 
@@ -51,13 +55,15 @@ export class MemoryStore {
   /** Every version of every row. */
   actions = new Map();
   waits = new Map();
-  snapshots = new Map();
+  keyStates = new Map();
+  windows = new Map();
   /** Every checkpoint ever written, and the latest of each partition. */
   history = new Map();
   latest = new Map();
-  lookups = 0;
-  staleReads = 0;
+  counts = { lookups: 0, restoredKeys: 0, rowsReadBack: 0, staleReads: 0, expiredEvents: 0 };
   #checkpoints = new Map();
+  /** For each partition, the time up to which a retention has deleted. The maps keep it all for the checker. */
+  #deletedUs = new Map();
   /** When each key was first written, counted in keys. */
   #ages = new Map();
 
@@ -73,7 +79,7 @@ export class MemoryStore {
   #replica({ chance, pick }, mayBeStale) {
     if (!mayBeStale) return () => true;
     const [since, share] = [this.#ages.size - pick([3, 30, 300, Infinity]), pick([0.3, 1])];
-    this.staleReads++;
+    this.counts.staleReads++;
     return (key) => this.#ages.get(key) < since || !chance(share);
   }
 
@@ -86,12 +92,46 @@ export class MemoryStore {
     return latest;
   }
 
-  #entries(has, partition, from, to) {
+  #isDeleted(partition, timeUs) {
+    return timeUs <= (this.#deletedUs.get(partition) ?? 0);
+  }
+
+  /** As the service's retention does, long after a checkpoint allowed it: no process is still before `oldest(partition)`. */
+  expire(oldest) {
+    for (const { partition, position, progress } of this.#checkpoints.values()) {
+      const { deletableUs } = JSON.parse(progress);
+      if (position <= oldest(partition) && !this.#isDeleted(partition, deletableUs))
+        this.#deletedUs.set(partition, deletableUs);
+    }
+    this.counts.expiredEvents = [...this.journal.values()].filter(
+      (one) => one.timeUs && this.#isDeleted(one.partition, one.timeUs),
+    ).length;
+  }
+
+  #events(partition, before, has = () => true) {
     return [...this.journal.values()]
-      .filter((entry) => entry.partition === partition && entry.position >= from && entry.position < to)
-      .filter((entry) => has(`journal ${place(entry)}`))
-      .sort((a, b) => a.position - b.position || a.item - b.item)
-      .map((entry) => ({ ...entry, input: withEvent(entry.input, parseEvent) }));
+      .filter((entry) => entry.partition === partition && entry.position < before && entry.timeUs)
+      .filter(
+        (entry) =>
+          (entry.type === 'process.started' || !this.#isDeleted(partition, entry.timeUs)) &&
+          has(`journal ${place(entry)}`),
+      );
+  }
+
+  #selected({ partition, before, globalTypes, afterUs, toUs }) {
+    const shardOf = ({ type, scope }) => (globalTypes.includes(type) ? GLOBAL_SHARD : shardOfScope(scope));
+    return this.#events(partition, before)
+      .filter(
+        (entry) => entry.input.kind !== 'expired' && entry.timeUs <= toUs && entry.timeUs > afterUs[shardOf(entry)],
+      )
+      .sort(byPlace);
+  }
+
+  #standing({ partition, epoch, sealedUs }, has = () => true) {
+    const rows = [...this.keyStates]
+      .filter(([key, row]) => row.partition === partition && row.epoch <= epoch && row.toUs <= sealedUs && has(key))
+      .map(([, row]) => row);
+    return new Map(rows.sort((a, b) => a.epoch - b.epoch || a.toUs - b.toUs).map((row) => [row.key, row]));
   }
 
   #checkpoint(checkpoint) {
@@ -110,53 +150,95 @@ export class MemoryStore {
     const replica = (read) => this.#replica(random, isStale(read));
     const latest = (read) => (isStale(read) ? this.#latestOn(this.#replica(random, true)) : this.latest);
     const write = (put) => (items) => call((part) => part(items).forEach(put));
-    const snapshot = (partition, position) =>
-      (this.snapshots.get(`${partition}/${position}`) ?? [])
-        .filter(replica('snapshot').bind(null, `${partition}/${position}`))
-        .map((item) => withEvent(throughJson(item), parseEvent));
-    const paged = (read) =>
-      async function* (...parameters) {
-        yield await call(() => read(...parameters));
-      };
+    const nameOf = ({ partition, epoch, toUs }) => `${partition}/${epoch}/${toUs}`;
+    const writeKeys = write((row) => this.#put(this.keyStates, `state ${nameOf(row)}/${row.key}`, row));
+    const writeBounds = write((window) => this.#put(this.windows, `window ${nameOf(window)}`, window));
+    const counted = (name, found) => ((this.counts[name] += found.length), found);
     return {
       checkpoint: (partition) => call(() => latest('checkpoint').get(partition)),
       positions: () =>
         call(() => new Map(Array.from(latest('positions'), ([partition, { position }]) => [partition, position]))),
-      snapshot: paged(snapshot),
-      journal: paged((...range) => this.#entries(replica('journal'), ...range)),
-      journalled: (partition, position, events) =>
+      models: (partition, position) =>
+        call(() => throughJson(this.journal.get(`journal ${partition}/${position}/0`).input.models)),
+      events: (selection, after) =>
         call(() => {
-          this.lookups++;
-          const known = new Set(
-            this.#entries(replica('journalled'), partition, 0, position).flatMap(({ input }) =>
-              input.event ? keyOf(input.event) : [],
-            ),
-          );
-          return new Set(events.filter((event) => known.has(keyOf(event))));
+          const all = this.#selected(selection).filter((entry) => !after || byPlace(entry, after) > 0);
+          const events = all.slice(0, PAGE_ROWS).map(({ partition, position, item, input }) => {
+            return { partition, position, item, event: parseEvent(input.event), isOwn: input.kind !== 'copy' };
+          });
+          return { events, hasMore: all.length > PAGE_ROWS };
         }),
-      writeJournal: write((entry) =>
-        this.#put(this.journal, `journal ${place(entry)}`, { ...entry, input: withEvent(entry.input, formatEvent) }),
-      ),
+      survey: (selection, nth, settledBefore) =>
+        call(() => {
+          const all = this.#selected(selection).sort((a, b) => a.timeUs - b.timeUs);
+          const firstUnsettledUs = all.find(({ position }) => position >= settledBefore)?.timeUs ?? END_US;
+          return {
+            count: all.length,
+            nthUs: all[nth - 1]?.timeUs ?? END_US,
+            firstUnsettledUs,
+            lastUs: all.at(-1)?.timeUs ?? 0,
+          };
+        }),
+      namesakes: (partition, before, events) =>
+        call(() => {
+          const sought = new Set(events.map(keyOf));
+          const found = this.#events(partition, before, replica('namesakes')).filter(({ identity }) =>
+            sought.has(identity),
+          );
+          return counted('lookups', found).map(({ input }) => parseEvent(input.event));
+        }),
+      keyStates: (asOf, keys) =>
+        call(() => {
+          const standing = this.#standing(asOf, replica('keyStates'));
+          return counted(
+            'restoredKeys',
+            keys.flatMap((key) => standing.get(key) ?? []),
+          );
+        }),
+      waitingKeys: (asOf) =>
+        call(() => [...this.#standing(asOf).values()].flatMap(({ key, isWaiting }) => (isWaiting ? key : []))),
+      windowStarts: (partition, epoch, timesUs) =>
+        call(() => {
+          const windows = [...this.windows.values()]
+            .filter((one) => one.partition === partition && one.epoch <= epoch && !this.#isDeleted(partition, one.toUs))
+            .sort((a, b) => b.epoch - a.epoch);
+          return timesUs.map(
+            (us, shard) =>
+              windows.find(({ fromUs, toUs }) => fromUs[shard] < us && us <= toUs)?.fromUs[shard] ?? END_US,
+          );
+        }),
+      storedRows: (actions) =>
+        call(() => {
+          const has = replica('storedRows');
+          const versions = [...this.actions].flatMap(([key, one]) => (has(key) ? one : []));
+          const rows = new Map(versions.sort((a, b) => a.version - b.version).map((one) => [keyOf(one.row), one]));
+          const found = counted(
+            'rowsReadBack',
+            actions.filter((event) => rows.has(keyOf(event))),
+          );
+          const toStored = ({ row, marks }) => ({ ...marks, digest: rowDigest(row) });
+          return new Map(found.map((event) => [event, toStored(rows.get(keyOf(event)))]));
+        }),
+      writeJournal: write((entry) => {
+        const { timeUs, type, scope } = entry.input.event ?? {};
+        const identity = timeUs && keyOf(entry.input.event);
+        const input = withEvent(entry.input, formatEvent);
+        this.#put(this.journal, `journal ${place(entry)}`, { ...entry, input, timeUs, type, scope, identity });
+      }),
       writeRejects: write((reject) => this.#put(this.rejects, place(reject), reject)),
-      writeActions: write(({ row, version }) =>
-        this.#put(this.actions, `${keyOf(row)}/${version}`, { row: formatRow(row), version }),
+      writeActions: write(({ row, version, marks }) =>
+        this.#put(this.actions, `${keyOf(row)}/${version}`, { row: formatRow(row), version, marks }),
       ),
       writeWaits: write((page) => this.#put(this.waits, `${page.partition}/${page.page}/${page.position}`, page)),
       writeCheckpoints: write((checkpoint) => this.#checkpoint(checkpoint)),
-      writeSnapshot: ({ partition, position, items }) =>
-        call(() =>
-          this.#put(
-            this.snapshots,
-            `${partition}/${position}`,
-            items.map((item) => withEvent(item, formatEvent)),
+      async writeWindows(windows) {
+        await writeKeys(
+          windows.flatMap(({ partition, epoch, toUs, keys }) =>
+            keys.map((key) => ({ partition, epoch, toUs, ...key })),
           ),
-        ),
-      dropSnapshots: (partition, before) =>
-        call(() => {
-          for (const key of this.snapshots.keys()) {
-            if (key.startsWith(`${partition}/`) && Number(key.split('/')[1]) < before) this.snapshots.delete(key);
-          }
-        }),
+        );
+        await writeBounds(windows.map(({ keys, ...bounds }) => ({ ...bounds, keys: keys.length })));
+      },
     };
   }
 }

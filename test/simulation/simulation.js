@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { setImmediate as quiesce } from 'node:timers/promises';
 import { sourcesFor } from '../../dist/packages/built-in/index.js';
 import { ComponentError, Halt } from '../../dist/packages/health/index.js';
+import { encodeInput } from '../../dist/packages/log/index.js';
 import { Processor } from '../../dist/packages/processor/index.js';
 import { START_US, dice, times } from '../support/random.js';
 import { check } from './checker.js';
@@ -10,8 +11,8 @@ import { Injected, MemoryLog, MemoryStore } from './parts.js';
 import { HORIZON_US, SETTLE_US, makeWorkload } from './workload.js';
 
 const MAX_STEPS = 200_000;
-/** The log keeps every record here, so only `journalled` has to see the last write. */
-const MAY_BE_STALE = ['checkpoint', 'positions', 'snapshot', 'journal'];
+/** The log keeps every record here, so a checkpoint may be an earlier one. All else has to see the last write. */
+const MAY_BE_STALE = ['checkpoint', 'positions'];
 
 /** Throws if a promise is broken. Resolves to counts of what happened. */
 export function runSeed(seed, staleReads = MAY_BE_STALE) {
@@ -21,7 +22,7 @@ export function runSeed(seed, staleReads = MAY_BE_STALE) {
 class Simulation {
   nowUs = START_US;
   calm = false;
-  counts = { crashes: 0, rebalances: 0, zombieWrites: 0, unknownOutcomes: 0 };
+  counts = { crashes: 0, rebalances: 0, zombieWrites: 0, unknownOutcomes: 0, crashesInReplays: 0 };
   /** Calls to the log or the store that have been made and not yet carried out. */
   calls = [];
   members = [];
@@ -32,7 +33,8 @@ class Simulation {
     this.log = new MemoryLog(this.workload.partitions);
     this.store = new MemoryStore();
     this.faultRate = this.random.pick([0, 0.002, 0.01, 0.03]);
-    const staleRate = this.random.pick([0, 0.1, 0.4]);
+    // A checkpoint from before a retention's last deletion is too stale for any replica.
+    const staleRate = this.workload.retainUs ? 0 : this.random.pick([0, 0.1, 0.4]);
     this.isStale = (read) => staleReads.includes(read) && this.random.chance(staleRate);
   }
 
@@ -48,19 +50,51 @@ class Simulation {
       while (records[0]?.atUs <= this.nowUs) this.publish(records.shift());
       if (records.length === 0 && !this.calm) this.calmDown();
       if (!this.calm && chance(this.faultRate)) this.disturb();
+      if (this.workload.retainUs && chance(0.02)) this.expire();
       for (const member of this.members) member.work();
       for (let count = int(1, 3); count > 0; count--) this.carryOutACall();
       await quiesce();
       if (this.failure) throw this.failure;
     }
-    const retirements = new Set([...this.store.history.values()].map((one) => one.snapshot_position)).size - 1;
-    const { lookups, staleReads } = this.store;
-    return { ...this.counts, retirements, lookups, staleReads, ...(await check(this.store, this.workload)) };
+    const progresses = [...this.store.history.values()].map(({ partition, progress }) => ({
+      partition,
+      ...JSON.parse(progress),
+    }));
+    const distinct = (pick) =>
+      new Set(progresses.flatMap((one) => (pick(one) ? `${one.partition}/${pick(one)}` : []))).size;
+    return {
+      ...this.counts,
+      ...this.store.counts,
+      windows: this.store.windows.size,
+      spills: distinct(({ spilledAt }) => spilledAt !== null && spilledAt + 1),
+      replays: distinct(({ epoch }) => epoch),
+      modelChanges: distinct(({ modelsAt }) => modelsAt),
+      ...(await check(this.store, this.workload)),
+    };
   }
 
-  publish({ partition, value }) {
-    if (value === undefined) this.log.addHidden(partition);
-    else this.log.add(partition, {}, value);
+  publish({ partition, value, models }) {
+    if (models) {
+      for (let home = 0; home < this.workload.homes; home++) {
+        const { headers, value } = encodeInput('p', home, { kind: 'models', models });
+        this.log.add(home, headers, value);
+      }
+    } else if (value === undefined) {
+      this.log.addHidden(partition);
+    } else {
+      this.log.add(partition, {}, value);
+    }
+  }
+
+  /** A retention is far longer than any process stands still, so nothing is deleted that one could yet be reading. */
+  expire() {
+    for (const { processor } of this.members)
+      for (const { partition } of processor.status) processor.expire(partition, this.nowUs - this.workload.retainUs);
+    if (this.members.some(({ offsets }) => !offsets)) return;
+    const stored = (partition) => this.store.latest.get(partition).position;
+    this.store.expire((partition) =>
+      Math.min(stored(partition), ...this.members.map(({ processor }) => processor.offsets.get(partition) ?? Infinity)),
+    );
   }
 
   carryOutACall() {
@@ -96,6 +130,7 @@ class Simulation {
   /** Of its calls, some never left it. The rest are still carried out. */
   crash(member) {
     this.counts.crashes++;
+    if (member.processor.status.some(({ isReplaying }) => isReplaying)) this.counts.crashesInReplays++;
     this.calls = this.calls.filter((call) => call.member !== member || this.random.chance(0.5));
     this.members = [...this.members.filter((other) => other !== member), new Member(this)];
     this.rebalance();
@@ -119,12 +154,23 @@ class Simulation {
 
   isDone() {
     const isStored = this.log.partitions.every(({ end }, number) => this.store.latest.get(number)?.position === end);
+    const isStale = [...this.store.latest.values()].some(({ progress }) => JSON.parse(progress).areWaitsStale);
     const isSettled = ({ processor, offsets }) =>
       offsets &&
       processor.status.every(
         ({ unsettled, partition }) => unsettled === 0 && offsets.get(partition) >= this.log.partitions[partition].end,
       );
-    return isStored && this.members.every(isSettled);
+    return isStored && !isStale && this.members.every(isSettled);
+  }
+}
+
+async function persist(task) {
+  for (;;) {
+    try {
+      return await task();
+    } catch (error) {
+      if (!(error instanceof Injected)) throw error;
+    }
   }
 }
 
@@ -142,15 +188,19 @@ class Member {
     const call = (run) =>
       new Promise((resolve, reject) => simulation.calls.push({ member: this, run, resolve, reject }));
     const clockErrorUs = random.int(-200_000, 200_000);
-    this.processor = new Processor({
-      log: log.through(call),
-      store: store.through(call, random, simulation.isStale),
-      pipeline: { id: 'p', generation: 0, log: log.name, homes: workload.homes, models: workload.models },
-      sourcesFor,
-      settleUs: SETTLE_US,
-      horizonUs: HORIZON_US,
-      nowUs: () => simulation.nowUs + clockErrorUs,
-    });
+    this.processor = new Processor(
+      {
+        log: log.through(call),
+        store: store.through(call, random, simulation.isStale),
+        pipeline: { id: 'p', generation: 0, log: log.name, homes: workload.homes, models: workload.firstModels },
+        sourcesFor,
+        settleUs: SETTLE_US,
+        horizonUs: HORIZON_US,
+        limits: random.pick(workload.limits),
+        nowUs: () => simulation.nowUs + clockErrorUs,
+      },
+      persist,
+    );
   }
 
   assign(partitions) {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { loadModel, sourcesFor } from '../../dist/packages/built-in/index.js';
 import { router } from '../../dist/packages/log/index.js';
+import { limitsFor } from '../../dist/packages/partition/index.js';
 import { Processor } from '../../dist/packages/processor/index.js';
 import { START_US } from '../support/random.js';
 import { MemoryLog, MemoryStore } from './parts.js';
@@ -20,12 +21,16 @@ async function pipeline(causeAt) {
   let nowUs = START_US;
   const direct = async (run) => run((items) => items);
   const parts = { log: log.through(direct), store: store.through(direct), settleUs: 1e6, horizonUs: 3600e6 };
-  const processor = new Processor({
-    ...parts,
-    sourcesFor,
-    pipeline: { id: 'p', generation: 0, log: log.name, homes: 2, models: [loadModel('kos')] },
-    nowUs: () => nowUs,
-  });
+  const processor = new Processor(
+    {
+      ...parts,
+      sourcesFor,
+      pipeline: { id: 'p', generation: 0, log: log.name, homes: 2, models: [loadModel('kos')] },
+      limits: limitsFor(2),
+      nowUs: () => nowUs,
+    },
+    (task) => task(),
+  );
   processor.keepOnly([0, 1]);
   await processor.load();
   return {

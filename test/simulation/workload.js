@@ -6,7 +6,7 @@ import { router, routingKey } from '../../dist/packages/log/index.js';
 import { Catalog } from '../../dist/packages/model/index.js';
 import { simulate } from '../../dist/packages/simulator/index.js';
 import { readMessage } from '../../dist/packages/sources/index.js';
-import { START_US, randomEvents, randomModel, times } from '../support/random.js';
+import { START_US, randomEvents, randomModel, times, withEnds, withLists, withLookups } from '../support/random.js';
 import { keyOf } from '../support/rows.js';
 
 export const SETTLE_US = 1_500_000;
@@ -24,22 +24,6 @@ const RECORDINGS = [
   return { models, events: events.sort((a, b) => a.timeUs - b.timeUs) };
 });
 
-/**
- * Leaves out the one kind of action that docs/operations.md excepts: one that a skewed clock puts before its cause,
- * so that `analyze` blames an attachment which was deleted more than a horizon earlier, and which a service has forgotten.
- */
-function withinPromise(events) {
-  const ofType = (name) => events.filter(({ type }) => type === name);
-  const deletedUs = new Map(ofType('na.deleted').map(({ data, timeUs }) => [data.na, timeUs]));
-  return events.filter(({ type, data: { node, vni }, timeUs }) => {
-    if (type !== 'na.remote_implemented') return true;
-    const candidates = ofType('address.assigned').filter(
-      (one) => one.data.node === node && one.data.vni === vni && one.timeUs <= timeUs,
-    );
-    return candidates.length === 0 || !candidates.every(({ data }) => deletedUs.get(data.na) < timeUs - HORIZON_US);
-  });
-}
-
 /** A part of a real cluster's log, moved to the simulation's time. */
 function recorded({ int, pick }) {
   const { models, events } = pick(RECORDINGS);
@@ -48,26 +32,60 @@ function recorded({ int, pick }) {
   return { models, events: part.map((event) => ({ ...event, timeUs: event.timeUs - fromUs + START_US })) };
 }
 
-function invented(seed, random) {
-  const { int, chance, pick } = random;
-  const definition = chance(0.5) ? randomModel(random) : undefined;
-  const model = definition ? parseModel(JSON.stringify(definition), 'random.json') : KOS;
+function kos(seed, { int, pick }) {
   const cluster = { seed, startUs: START_US, durationUs: DURATION_US, nodes: 3, networks: int(1, 3), rate: 0.4 };
-  const events = definition
-    ? randomEvents(random, definition, 150, DURATION_US / 100_000)
-    : withinPromise([
-        ...simulate({ ...cluster, restartEveryUs: 12e6, conflicts: 0.1, exhaustion: 0.1, skewUs: pick([0, 50_000]) }),
-      ]);
-  return { models: [model], events };
+  const troubles = { restartEveryUs: 12e6, conflicts: 0.1, exhaustion: 0.1, skewUs: pick([0, 50_000]) };
+  return { models: [KOS], events: [...simulate({ ...cluster, ...troubles })] };
+}
+
+/** `earlier` is a model of the same types, with other arrows, and in which other types may be global. */
+function invented(random) {
+  const plain = withEnds(random, randomModel(random));
+  const definition = random.chance(0.5) ? withLookups(random, plain) : plain;
+  const events = randomEvents(random, definition, 150, DURATION_US / 100_000);
+  withLists(random, events);
+  const simpler = ({ kind, by, subject, label, reasons, global, after }) => {
+    const first = after?.slice(0, 1).map(({ event, match, recurs }) => ({ event, match, recurs }));
+    return { kind, by, subject, label, reasons, global: global && isGlobalKept, after: first };
+  };
+  const isGlobalKept = random.chance(0.5);
+  const types = Object.entries(definition.events).map(([name, type]) => [name, simpler(type)]);
+  const parsed = (one) => [parseModel(JSON.stringify(one), 'random.json')];
+  return { models: parsed(definition), earlier: parsed({ ...definition, events: Object.fromEntries(types) }), events };
+}
+
+/** From room for all, down to so little that nearly every event is replayed from the journal. */
+function randomLimits({ int, pick }, count) {
+  const scale = pick([1000, 40, 12, 5]) * Math.ceil(count / 300);
+  return {
+    settled: int(scale, 2 * scale),
+    held: int(3 * scale, 6 * scale),
+    burst: int(scale, 6 * scale),
+    window: int(scale, 3 * scale),
+  };
+}
+
+/** How long after its time each event is published. */
+function delays({ int, chance }, lateness, events) {
+  const endUs = Math.max(...events.map(({ timeUs }) => timeUs));
+  return {
+    prompt: () => int(0, SETTLE_US / 3),
+    slow: () => int(0, chance(0.2) ? HORIZON_US * 0.7 : SETTLE_US / 3),
+    late: () => int(0, chance(0.05) ? 5 * HORIZON_US : SETTLE_US / 3),
+    reversed: ({ timeUs }) => 2 * (endUs - timeUs),
+    early: ({ timeUs }) => (chance(0.05) ? int(START_US - timeUs, 0) : int(0, SETTLE_US / 3)),
+  }[lateness];
 }
 
 export function makeWorkload(seed, random) {
   const { int, chance, pick } = random;
-  const { models, events } = seed % 10 === 9 ? recorded(random) : invented(seed, random);
-
-  // If all is prompt, the histograms must equal those of `analyze`. Otherwise only the rows must.
-  const isPrompt = chance(0.5);
-  const delayUs = () => int(0, !isPrompt && chance(0.2) ? HORIZON_US * 0.7 : SETTLE_US / 3);
+  const { models, earlier, events } =
+    seed % 10 === 9 ? recorded(random) : chance(0.6) ? invented(random) : kos(seed, random);
+  const lateness = pick(['prompt', 'prompt', 'slow', 'late', 'late', 'reversed', 'early']);
+  const delayUs = delays(random, lateness, events);
+  // What a retention has deleted cannot be resolved again under other models.
+  const retainUs = chance(0.25) ? int(1, 3) * HORIZON_US : undefined;
+  const changes = earlier && !retainUs && chance(0.4) ? [{ atUs: START_US + int(0, 2 * DURATION_US), models }] : [];
   const homes = int(1, 4);
   const partitions = homes + int(0, 1);
   const [homeOf, strays] = [router(homes), pick([0, 0.3, 1])];
@@ -75,21 +93,24 @@ export function makeWorkload(seed, random) {
 
   const records = events.flatMap((event) => {
     const record = (afterUs) => ({ atUs: event.timeUs + afterUs, partition: place(event), value: formatEvent(event) });
-    const first = delayUs();
-    // A copy may come at any time, also after the first has been retired.
-    return [record(first), ...(chance(0.1) ? [record(first + int(0, 4 * HORIZON_US))] : [])];
+    const first = delayUs(event);
+    // A copy may come at any time, also after the first has been sealed or deleted.
+    return [record(first), ...(chance(0.1) ? [record(first + int(0, 6 * HORIZON_US))] : [])];
   });
   const anywhere = (value) => ({ atUs: START_US + int(0, DURATION_US), partition: int(0, partitions - 1), value });
   const garbage = times(int(0, 3), () => anywhere('{"cut'));
   const hidden = times(int(0, 3), () => anywhere(undefined));
-  const all = [...records, ...garbage, ...hidden].sort((a, b) => a.atUs - b.atUs);
   return {
     models,
+    firstModels: changes.length > 0 ? earlier : models,
     events,
-    isPrompt,
+    // Then the histograms must equal those of `analyze`. Otherwise only the rows must.
+    isPrompt: lateness === 'prompt' && changes.length === 0,
+    retainUs,
+    limits: times(2, () => randomLimits(random, events.length)),
     homes,
     partitions,
-    records: all,
+    records: [...records, ...garbage, ...hidden, ...changes].sort((a, b) => a.atUs - b.atUs),
     garbage: garbage.length,
     copies: records.length - events.length,
   };

@@ -16,7 +16,7 @@ import {
   withOnlooker,
 } from '../support/random.js';
 import { reference } from '../support/reference.js';
-import { arriving, resolveAll, withRetirement } from '../support/resolve.js';
+import { arriving, resolveAll, withRetirement, withSealing } from '../support/resolve.js';
 import { byIdentity } from '../support/rows.js';
 
 const SEEDS = Number(process.env.SEEDS ?? 400);
@@ -87,7 +87,21 @@ describe('on random models, the engine equals the reference', () => {
     expect(count).toBeGreaterThan(SEEDS / 3);
   });
 
-  // Random events act on objects long after their end, and a service has forgotten those. So these models have no ends.
+  test('when old events are sealed, and restored by their keys', () => {
+    let restored = 0;
+    for (const seed of times(SEEDS, Number)) {
+      const { random, catalog, events, expected, waits } = scenario(seed, 120, 150);
+      const arrivals = arriving(events, () => random.int(0, 5) * STEP_US);
+      const result = withSealing(catalog, arrivals, 15 * STEP_US, (index) => index % 7 === 0);
+      expect(result.rows, `seed ${seed}`).toEqual(expected);
+      expect(inOrder(result.waits), `seed ${seed}`).toEqual(waits);
+      restored += result.restored;
+    }
+    expect(restored / SEEDS).toBeGreaterThan(10);
+    expect(restored / SEEDS).toBeLessThan(60);
+  });
+
+  // Random events act on objects long after their end, and retirement has forgotten those. So these models have no ends.
   test('when old events are retired', () => {
     let held = 0;
     for (const seed of times(SEEDS, Number)) {

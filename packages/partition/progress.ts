@@ -1,0 +1,68 @@
+import type { Limits } from '../log/index.ts';
+import { BEGINNING_US } from './shards.ts';
+
+/** Where a partition stands. With its tables, this is all of its state, and each checkpoint has it. */
+export interface Progress {
+  /** The position of the record that brought its models, or null for those that the pipeline began with. */
+  modelsAt: number | null;
+  limits: Limits;
+  /** Events before this position have had their settle time. */
+  settledBefore: number;
+  /** Events up to this time are sealed, and the later ones are in memory. */
+  sealedUs: number;
+  /** An event up to this time may still be the cause of a sealed action, which a skewed clock put before it. */
+  openUs: number;
+  /** The latest event in the journal, so that a later one needs no search for its copies. */
+  latestUs: number;
+  /** Of the last replay that ended. For one key, a later epoch's state stands over an earlier's. */
+  epoch: number;
+  /** How many events have come into memory since the last tick. */
+  sinceTick: number;
+  /** The `settledBefore` of a few earlier ticks, oldest first. They tell which events have passed the horizon. */
+  ages: [timeUs: number, settledBefore: number][];
+  /** Listing waits takes time, so it is not done again before this. */
+  waitsDueUs: number;
+  areWaitsStale: boolean;
+  /** Set while memory holds nothing, and events go only to the journal. It is what `settledBefore` was when that began. */
+  spilledAt: number | null;
+  /** What the next replay has to go back for. It begins once the first of that has settled. */
+  late: { fromUs: number[]; position: number } | null;
+  replay: ReplayProgress | null;
+  /** About how many events are in the journal and have yet to be resolved. */
+  behind: number;
+  /** No replay goes back to this time, so an event from before it is rejected. */
+  expiredUs: number;
+  /** Nothing reads the journal up to this time, so a retention may delete it. */
+  deletableUs: number;
+}
+
+export interface ReplayProgress {
+  epoch: number;
+  /** For each shard, the time up to which it has been replayed. `END_US` for one that is left out. */
+  doneUs: number[];
+  openUs: number;
+  /** If the next window had unsettled events: the position of the tick that found them. */
+  awaited: number | null;
+}
+
+export function firstProgress(limits: Limits): Progress {
+  return {
+    modelsAt: null,
+    limits,
+    settledBefore: 0,
+    sealedUs: BEGINNING_US,
+    openUs: BEGINNING_US,
+    latestUs: BEGINNING_US,
+    epoch: 0,
+    sinceTick: 0,
+    ages: [],
+    waitsDueUs: 0,
+    areWaitsStale: false,
+    spilledAt: null,
+    late: null,
+    replay: null,
+    behind: 0,
+    expiredUs: BEGINNING_US,
+    deletableUs: BEGINNING_US,
+  };
+}

@@ -1,0 +1,67 @@
+// Writes an action's row when its result has changed, and counts it once.
+import { hash } from 'node:crypto';
+import { type Resolution, type Row, type TimedRow, toRow, toTimedRow } from '../engine/index.ts';
+import { ACTIONS, REVISIONS } from '../metrics/index.ts';
+import { ROW_FIELDS, valueIn } from '../rows/index.ts';
+import type { PartitionState } from './state.ts';
+import type { Marks, StoredRow } from './store.ts';
+
+export const UNWRITTEN: Marks = { versions: [], counted: 0 };
+
+/** For the results of one record. */
+export class Publisher {
+  readonly #state: PartitionState;
+  readonly #version: number;
+  /** Nearly all rows have one of these, so they share them. */
+  readonly #first: Record<'counted' | 'uncounted', Marks>;
+
+  constructor(state: PartitionState, position: number) {
+    this.#state = state;
+    // `rebuild` writes even versions: above all that it has read, and below all that comes after.
+    const version = (this.#version = 2 * position + 1);
+    this.#first = {
+      counted: { versions: [version], counted: version },
+      uncounted: { versions: [version], counted: 0 },
+    };
+  }
+
+  /** For an action whose last written result is at hand. Gives its new marks. */
+  revise(current: Resolution, written: Resolution | undefined, marks: Marks): Marks {
+    const row = toTimedRow(current);
+    if (written && JSON.stringify(toTimedRow(written)) === JSON.stringify(row)) return marks;
+    return this.#write(current, row, marks);
+  }
+
+  /** For one whose row has been read back. That may be from this very record or a later one, if they were read before. */
+  reconcile(current: Resolution, stored: StoredRow | undefined): Marks {
+    if (!stored) return this.#write(current, toTimedRow(current), UNWRITTEN);
+    const version = this.#version;
+    const versions = stored.versions.filter((one) => one < version);
+    const marks = { versions, counted: stored.counted < version ? stored.counted : 0 };
+    const isDue = versions.length === 0 || (current.status === 'complete' && marks.counted === 0);
+    const hasChanged =
+      versions.length < stored.versions.length
+        ? stored.versions.includes(version)
+        : stored.digest !== rowDigest(toRow(current));
+    return isDue || hasChanged ? this.#write(current, toTimedRow(current), marks) : marks;
+  }
+
+  #write(current: Resolution, row: TimedRow, before: Marks): Marks {
+    const { totals, output, catalog } = this.#state;
+    const [version, isFirst] = [this.#version, before.versions.length === 0];
+    const isCounted = before.counted === 0 && row.status === 'complete';
+    if (isFirst) totals.count(ACTIONS, { model: row.model, action: row.type, status: row.status });
+    if (isCounted) totals.observe(catalog, current);
+    if (before.counted > 0) totals.count(REVISIONS);
+    const marks = isFirst
+      ? this.#first[isCounted ? 'counted' : 'uncounted']
+      : { versions: [...before.versions, version], counted: isCounted ? version : before.counted };
+    output.actions.push({ row, version, marks });
+    return marks;
+  }
+}
+
+/** Equal for equal rows, in whatever order their fields stand. */
+export function rowDigest(row: Row): string {
+  return hash('sha1', JSON.stringify(ROW_FIELDS.map(({ name }) => valueIn(row, name))), 'base64');
+}

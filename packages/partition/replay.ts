@@ -1,0 +1,183 @@
+// Resolves events from the journal, in time order, a window at each tick. This one operation serves three needs:
+//
+// - A backlog. Memory has been given up, and the replay goes from the sealed time on, until the rest fits.
+// - A late event. Its shard is replayed from the window that it falls in up to the sealed time, while newer events go on
+//   being resolved in memory. Those then move over to the replay's epoch.
+// - Other models. The same, for all shards from the beginning.
+//
+// A window needs nothing from the one before it but what is stored, so a replay takes no more memory than one window,
+// and goes on from its checkpoint after a crash.
+import { lookAheadUs } from '../batch/index.ts';
+import type { Event } from '../events/index.ts';
+import type { ReplayProgress } from './progress.ts';
+import { Publisher } from './publish.ts';
+import type { KeyCache } from './resolver.ts';
+import { BEGINNING_US, END_US, GLOBAL_SHARD, type ShardTimes, atAllShards, shardOf } from './shards.ts';
+import type { PartitionState } from './state.ts';
+import type { Survey } from './store.ts';
+import { Window, rejectConflict, storedRowsOf } from './window.ts';
+
+/** The next window is sought first within this many times the length of the last. */
+const SPAN_GUESS = 3;
+
+export class Replayer {
+  readonly #state: PartitionState;
+  /** These two only save time. */
+  #cache: KeyCache | undefined;
+  #spanUs = END_US;
+
+  constructor(state: PartitionState) {
+    this.#state = state;
+  }
+
+  get hasWork(): boolean {
+    const { late, replay, spilledAt } = this.#state.progress;
+    return late !== null || replay !== null || spilledAt !== null;
+  }
+
+  /** Whether an event can change what has been sealed, and no replay is on its way there. */
+  isLate(event: Event): boolean {
+    const { progress, catalog } = this.#state;
+    const { replay, sealedUs, openUs } = progress;
+    const isSealed = event.timeUs <= Math.max(sealedUs, openUs);
+    if (!replay) return isSealed;
+    const isPassed = (doneUs: number): boolean =>
+      doneUs < END_US ? event.timeUs <= Math.max(doneUs, replay.openUs) : isSealed;
+    const shard = shardOf(catalog, event);
+    return shard === GLOBAL_SHARD ? replay.doneUs.some(isPassed) : isPassed(replay.doneUs[shard]!);
+  }
+
+  /** Has the next replay go back for something at this time. A global event bears on all shards. */
+  goBack(shard: number, timeUs: number, position: number): void {
+    const late = (this.#state.progress.late ??= { fromUs: atAllShards(END_US), position });
+    if (timeUs >= late.fromUs[shard]!) return;
+    late.fromUs = late.fromUs.map((us, at) => (at === shard || shard === GLOBAL_SHARD ? Math.min(us, timeUs) : us));
+  }
+
+  /** From now on all events are the replay's. The caller gives up its memory. */
+  spill(): void {
+    const { progress } = this.#state;
+    const { replay } = progress;
+    progress.spilledAt ??= progress.settledBefore;
+    if (!replay) return;
+    replay.doneUs = replay.doneUs.map((us) => (us < END_US ? us : progress.sealedUs));
+    replay.openUs = Math.max(replay.openUs, progress.openUs);
+  }
+
+  /** Whether the next replay has to go back from a sealed time that is still to come, where no event of today could stay in memory. */
+  isAheadOf(nowUs: number): boolean {
+    const { late, replay, sealedUs } = this.#state.progress;
+    return late !== null && replay === null && sealedUs > nowUs && Math.min(...late.fromUs) <= nowUs;
+  }
+
+  /** Does the next piece of work. Resolves to whether that ended a replay, so that the events in memory have a new past. */
+  async step(position: number, nowUs: number): Promise<boolean> {
+    const { progress } = this.#state;
+    const isDue = progress.spilledAt !== null || (progress.late?.position ?? Infinity) < progress.settledBefore;
+    if (!progress.replay && !isDue) return false;
+    await this.#state.flush();
+    const replay = (progress.replay ??= await this.#begin(position));
+    const toUs = await this.#nextWindowEnd(replay, position, nowUs);
+    if (typeof toUs === 'number') await this.#replayTo(replay, toUs, position);
+    const hasEnded = progress.spilledAt === null ? Math.min(...replay.doneUs) >= progress.sealedUs : toUs === 'fits';
+    if (hasEnded) this.#end(replay);
+    return hasEnded;
+  }
+
+  /** For each shard, the latest time before its own at which it was sealed. */
+  async sealedBefore(timesUs: ShardTimes): Promise<number[]> {
+    const { history, number, progress } = this.#state;
+    const { epoch, sealedUs } = progress;
+    const startsUs = await history.windowStarts(
+      number,
+      epoch,
+      timesUs.map((us) => (us <= sealedUs ? us : END_US)),
+    );
+    return timesUs.map((us, shard) => (us === END_US ? END_US : Math.min(startsUs[shard]!, sealedUs)));
+  }
+
+  async #begin(epoch: number): Promise<ReplayProgress> {
+    const { progress, catalog } = this.#state;
+    const aheadUs = lookAheadUs(catalog);
+    const lateUs = progress.late?.fromUs ?? atAllShards(END_US);
+    const backUs = await this.sealedBefore(
+      lateUs.map((us) => (us < END_US ? Math.max(us - aheadUs, progress.expiredUs + 1) : END_US)),
+    );
+    const openUs = Math.max(BEGINNING_US, ...backUs.flatMap((us) => (us < END_US ? us + aheadUs : [])));
+    [progress.late, this.#cache] = [null, undefined];
+    if (progress.spilledAt === null) return { epoch, doneUs: backUs, openUs, awaited: null };
+    const doneUs = backUs.map((us) => Math.min(us, progress.sealedUs));
+    return {
+      epoch,
+      doneUs,
+      openUs: backUs.includes(END_US) ? Math.max(openUs, progress.openUs) : openUs,
+      awaited: null,
+    };
+  }
+
+  /** `fits` says that the rest of a backlog can go back into memory. */
+  async #nextWindowEnd(replay: ReplayProgress, position: number, nowUs: number): Promise<number | 'fits' | 'later'> {
+    const { progress } = this.#state;
+    const { spilledAt, sealedUs, settledBefore, limits } = progress;
+    const [firstUs, endUs] = [Math.min(...replay.doneUs), spilledAt === null ? sealedUs : END_US];
+    if (settledBefore < (replay.awaited ?? 0) || firstUs >= endUs) return 'later';
+
+    const survey = (toUs: number): Promise<Survey> => {
+      const afterUs = replay.doneUs.with(GLOBAL_SHARD, firstUs);
+      return this.#state.history.survey(this.#state.select(position, afterUs, toUs), limits.window, settledBefore);
+    };
+    const guessUs = Math.min(endUs, firstUs + SPAN_GUESS * this.#spanUs);
+    let found = await survey(guessUs);
+    const isRecent = ({ nthUs, firstUnsettledUs }: Survey): boolean => firstUnsettledUs <= nthUs || nthUs > nowUs;
+    if (guessUs < endUs && isRecent(found)) found = await survey(endUs);
+
+    const lastDoneUs = Math.max(...replay.doneUs);
+    const fits = found.nthUs === END_US || (isRecent(found) && found.count <= limits.held / 2);
+    if (spilledAt !== null && fits && firstUs === lastDoneUs) return 'fits';
+    const toUs = spilledAt !== null && fits ? Math.min(found.nthUs, lastDoneUs) : Math.min(found.nthUs, endUs);
+    // It waits only once. A source whose clock is far behind always has unsettled events in some window.
+    const mustWait = found.firstUnsettledUs <= toUs && replay.awaited === null;
+    replay.awaited = mustWait ? position : null;
+    this.#spanUs = toUs - firstUs;
+    return mustWait ? 'later' : toUs;
+  }
+
+  async #replayTo(replay: ReplayProgress, toUs: number, position: number): Promise<void> {
+    const state = this.#state;
+    const { progress } = state;
+    const { epoch, doneUs } = replay;
+    const globalsSealedUs = doneUs[GLOBAL_SHARD]! < END_US ? doneUs[GLOBAL_SHARD]! : progress.sealedUs;
+    const window = await Window.resolve(
+      state,
+      { before: position, epoch, fromUs: doneUs, toUs, globalsSealedUs },
+      { cache: this.#cache },
+    );
+    const { sealed, cache } = await window.seal();
+
+    const writtenBefore = progress.spilledAt ?? progress.settledBefore;
+    const rows = await storedRowsOf(state, window.entries, writtenBefore);
+    const publisher = new Publisher(state, position);
+    for (const entry of window.entries) {
+      const { event, resolution, fault } = entry;
+      if (fault && entry.position >= writtenBefore) rejectConflict(state, fault, entry);
+      if (!resolution) continue;
+      if (entry.position < progress.settledBefore) publisher.reconcile(resolution, rows.get(event));
+      else this.goBack(shardOf(state.catalog, event), event.timeUs, position);
+    }
+    state.output.windows.push(sealed);
+    progress.behind = Math.max(0, progress.behind - window.entries.length);
+    replay.doneUs = doneUs.map((us) => Math.max(us, toUs));
+    replay.openUs = Math.max(replay.openUs, window.openUs);
+    this.#cache = cache;
+  }
+
+  #end(replay: ReplayProgress): void {
+    const { progress } = this.#state;
+    if (progress.spilledAt === null) progress.openUs = Math.max(progress.openUs, replay.openUs);
+    else [progress.sealedUs, progress.openUs] = [replay.doneUs[GLOBAL_SHARD]!, replay.openUs];
+    progress.epoch = replay.epoch;
+    progress.replay = progress.spilledAt = null;
+    progress.behind = 0;
+    this.#cache = undefined;
+  }
+}

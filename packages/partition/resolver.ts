@@ -1,0 +1,92 @@
+// An engine that goes on from a sealed past, with what fetches that past for it.
+import {
+  Engine,
+  type KeyState,
+  type Resolution,
+  type SealedKey,
+  getOrCreate,
+  isGlobalKey,
+  scopeOfKey,
+} from '../engine/index.ts';
+import type { Catalog } from '../model/index.ts';
+import { BEGINNING_US, END_US, GLOBAL_SHARD, type ShardTimes, shardOfScope } from './shards.ts';
+import type { History } from './store.ts';
+
+export interface Past {
+  readonly history: Pick<History, 'keyStates'>;
+  readonly partition: number;
+  readonly epoch: number;
+  /** For each shard, up to when its events are to be taken from the states of their keys. */
+  readonly sealedUs: ShardTimes;
+  readonly cache?: KeyCache | undefined;
+}
+
+/** The states that one window needed, as they were at its end. The next is likely to need them too. */
+export interface KeyCache {
+  readonly sealedUs: number;
+  readonly states: ReadonlyMap<string, KeyState>;
+}
+
+export class Resolver<Note> {
+  readonly engine: Engine<Note>;
+  readonly #past: Past;
+  readonly #onFresh: (resolution: Resolution, note: Note) => void;
+  readonly #restored = new Map<string, KeyState>();
+  /** If all scopes are sealed up to one time, a key need not be parsed for its scope. */
+  readonly #scopesSealedUs: number | undefined;
+
+  constructor(catalog: Catalog, past: Past, onFresh: (resolution: Resolution, note: Note) => void) {
+    const isSealed = (us: number): boolean => us > BEGINNING_US && us < END_US;
+    const distinct = new Set(past.sealedUs.slice(0, GLOBAL_SHARD).filter((us) => us < END_US));
+    this.engine = new Engine(catalog, { hasPast: past.sealedUs.some(isSealed) });
+    this.#past = past;
+    this.#onFresh = onFresh;
+    this.#scopesSealedUs = distinct.size === 1 ? [...distinct][0] : undefined;
+  }
+
+  /** Brings all results up to date. */
+  resolve(): Promise<void> {
+    return this.ask(() => undefined);
+  }
+
+  /** The same, and then asks the engine something, again and again until it has all that the answer takes. */
+  async ask<T>(question: () => T): Promise<T> {
+    const { past } = this.engine;
+    for (;;) {
+      while (past.hasMisses) past.restore(await this.#fetch(past.takeMisses()));
+      this.engine.resolveEach(this.#onFresh);
+      if (past.hasMisses) continue;
+      const answer = question();
+      if (!past.hasMisses) return answer;
+    }
+  }
+
+  /** What the next engine is likely to need, now that `keys` are sealed. `isSealed` says of which shards. */
+  cacheAfter(sealedUs: number, keys: readonly SealedKey[], isSealed: (shard: number) => boolean): KeyCache {
+    const states = new Map([...this.#restored].filter(([key]) => isSealed(shardOfScope(scopeOfKey(key)))));
+    for (const state of keys) if (states.has(state.key)) states.set(state.key, state);
+    return { sealedUs, states };
+  }
+
+  async #fetch(keys: readonly string[]): Promise<KeyState[]> {
+    const { history, partition, epoch, cache } = this.#past;
+    const found: KeyState[] = [];
+    const wanted = new Map<number, string[]>();
+    for (const key of keys) {
+      const sealedUs = this.#sealedUsOf(key);
+      const cached = cache?.sealedUs === sealedUs ? cache.states.get(key) : undefined;
+      if (cached) found.push(cached);
+      else if (sealedUs > BEGINNING_US) getOrCreate(wanted, sealedUs, () => []).push(key);
+    }
+    for (const [sealedUs, some] of wanted)
+      for (const state of await history.keyStates({ partition, epoch, sealedUs }, some)) found.push(state);
+    for (const state of found) this.#restored.set(state.key, state);
+    return found;
+  }
+
+  #sealedUsOf(key: string): number {
+    const { sealedUs } = this.#past;
+    if (isGlobalKey(key)) return sealedUs[GLOBAL_SHARD]!;
+    return this.#scopesSealedUs ?? sealedUs[shardOfScope(scopeOfKey(key))]!;
+  }
+}

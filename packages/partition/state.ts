@@ -1,0 +1,95 @@
+// What the parts of a partition share: where it stands, what it has counted, and what it has yet to hand over.
+import { type Event, type Fault, PROCESS_TYPES, formatEvent } from '../events/index.ts';
+import { type Input, encodeInput, router, routingKey } from '../log/index.ts';
+import { REJECTS, Totals } from '../metrics/index.ts';
+import type { Catalog } from '../model/index.ts';
+import { type Reject, toReject } from '../sources/index.ts';
+import { Output } from './output.ts';
+import type { Progress } from './progress.ts';
+import { BEGINNING_US, END_US, GLOBAL_SHARD, type ShardTimes, atAllShards } from './shards.ts';
+import { type History, type JournalledEvent, type Pipeline, type Place, type Selection, pagesOf } from './store.ts';
+
+export interface Surroundings {
+  readonly pipeline: Pipeline;
+  /** A read that fails for good leaves the partition in the middle of a record. */
+  readonly history: History;
+  /** Resolves once this output, and all that the partition handed over before, is stored. */
+  readonly store: (partition: number, output: Output) => Promise<void>;
+}
+
+export class PartitionState {
+  readonly number: number;
+  readonly pipeline: Pipeline;
+  readonly history: History;
+  readonly progress: Progress;
+  catalog: Catalog;
+  totals = new Totals();
+  output = new Output();
+  readonly #store: Surroundings['store'];
+  readonly #homeOf: (key: string) => number;
+
+  constructor({ pipeline, history, store }: Surroundings, number: number, catalog: Catalog, progress: Progress) {
+    this.number = number;
+    this.pipeline = pipeline;
+    this.history = history;
+    this.progress = progress;
+    this.catalog = catalog;
+    this.#store = store;
+    this.#homeOf = router(pipeline.homes);
+  }
+
+  homeOf(event: Event): number {
+    return this.#homeOf(routingKey(event));
+  }
+
+  takeOutput(): Output {
+    const { output } = this;
+    this.output = new Output();
+    return output;
+  }
+
+  /** What it reads back must be a function of the log, so all that it has made is stored first. */
+  flush(): Promise<void> {
+    return this.#store(this.number, this.takeOutput());
+  }
+
+  select(before: number, afterUs: ShardTimes, toUs: number): Selection {
+    return { partition: this.number, before, globalTypes: globalTypesOf(this.catalog), afterUs, toUs };
+  }
+
+  /** Its own events of the types that are global now, and were not under `before`. No other partition has copies of them. */
+  async *newlyGlobal(before: Catalog, position: number): AsyncGenerator<JournalledEvent[]> {
+    const globalTypes = globalTypesOf(this.catalog).filter((type) => !before.isGlobal(type));
+    if (globalTypes.length === 0 || this.pipeline.homes === 1) return;
+    await this.flush();
+    const selection = this.select(position, atAllShards(END_US).with(GLOBAL_SHARD, BEGINNING_US), END_US);
+    for await (const page of pagesOf(this.history, { ...selection, globalTypes }))
+      yield page.filter(({ isOwn }) => isOwn);
+  }
+
+  send(partition: number, input: Extract<Input, { event: Event }>): void {
+    this.output.forwards.push(encodeInput(this.pipeline.id, partition, input));
+  }
+
+  /** Copies a global event to all other homes. */
+  broadcast(event: Event): void {
+    for (let partition = 0; partition < this.pipeline.homes; partition++)
+      if (partition !== this.number) this.send(partition, { kind: 'copy', event, origin: '' });
+  }
+
+  reject(reject: Reject, origin: string, { partition, position, item }: Place): void {
+    this.output.rejects.push({ partition, position, item, ...reject, origin });
+    this.totals.count(REJECTS, { reason: reject.reason });
+  }
+
+  rejectEvent(fault: Fault, event: Event, origin: string, place: Place): void {
+    this.reject(toReject(fault, formatEvent(event)), origin, place);
+  }
+}
+
+function globalTypesOf({ models }: Catalog): string[] {
+  return [
+    ...PROCESS_TYPES,
+    ...models.flatMap(({ types }) => types.flatMap(({ name, global }) => (global ? name : []))),
+  ];
+}

@@ -1,0 +1,134 @@
+// Resolves a stretch of time for some shards, from the journal and the states that their keys had at its beginning.
+import { lookAheadUs } from '../batch/index.ts';
+import type { Resolution } from '../engine/index.ts';
+import { type Event, Fault } from '../events/index.ts';
+import { type KeyCache, Resolver } from './resolver.ts';
+import { BEGINNING_US, END_US, GLOBAL_SHARD, type ShardTimes, atAllShards } from './shards.ts';
+import type { PartitionState } from './state.ts';
+import { type JournalledEvent, type SealedWindow, type StoredRow, pagesOf } from './store.ts';
+
+/** An action can come before its cause by the clock skew. So many events past the window are searched for that cause. */
+const MAX_AHEAD = 50_000;
+
+export interface WindowBounds {
+  /** The position before which the journal is read. */
+  readonly before: number;
+  readonly epoch: number;
+  /** For each shard, the end of one of its sealed windows. One at or after `toUs` is left out. */
+  readonly fromUs: ShardTimes;
+  readonly toUs: number;
+  /** Up to when the global events are sealed. */
+  readonly globalsSealedUs: number;
+}
+
+interface WindowExtras {
+  readonly cache?: KeyCache | undefined;
+  /** Global events that the partition's journal lacks. */
+  readonly borrowed?: readonly JournalledEvent[];
+}
+
+export interface WindowEntry extends JournalledEvent {
+  resolution?: Resolution;
+  /** Why the engine would not take it. */
+  fault?: Fault;
+}
+
+export class Window {
+  /** The events in it that this partition reports. */
+  readonly entries: WindowEntry[] = [];
+  readonly #state: PartitionState;
+  readonly #bounds: WindowBounds;
+  readonly #resolver: Resolver<WindowEntry>;
+  readonly #within = new Set<Event>();
+  /** An event up to this time may still be the cause of one of its actions. */
+  openUs = BEGINNING_US;
+
+  private constructor(state: PartitionState, bounds: WindowBounds, sealedUs: ShardTimes, cache: KeyCache | undefined) {
+    const past = { history: state.history, partition: state.number, epoch: bounds.epoch, sealedUs, cache };
+    this.#state = state;
+    this.#bounds = bounds;
+    this.#resolver = new Resolver(state.catalog, past, (resolution, entry) => (entry.resolution = resolution));
+  }
+
+  static async resolve(
+    state: PartitionState,
+    given: WindowBounds,
+    { cache, borrowed = [] }: WindowExtras,
+  ): Promise<Window> {
+    const bounds = { ...given, fromUs: given.fromUs.map((us) => (us < given.toUs ? us : END_US)) };
+    const afterUs = bounds.fromUs.with(GLOBAL_SHARD, await globalsFromUs(state, bounds));
+    const window = new Window(state, bounds, afterUs, cache);
+    for (const entry of borrowed) window.#resolver.engine.add(entry.event, undefined, { ...entry });
+    await window.#read(afterUs, bounds.toUs);
+    await window.#lookAhead(afterUs);
+    return window;
+  }
+
+  async seal(): Promise<{ sealed: SealedWindow; cache: KeyCache }> {
+    const { epoch, fromUs, toUs } = this.#bounds;
+    const { past } = this.#resolver.engine;
+    const keys = await this.#resolver.ask(() => past.seal(toUs, (event) => this.#within.has(event)));
+    return {
+      sealed: { partition: this.#state.number, epoch, fromUs, toUs, keys },
+      cache: this.#resolver.cacheAfter(toUs, keys, (shard) => fromUs[shard]! < toUs),
+    };
+  }
+
+  async #read(afterUs: ShardTimes, upToUs: number): Promise<void> {
+    const { history, catalog } = this.#state;
+    const { before, fromUs, toUs } = this.#bounds;
+    for await (const page of pagesOf(history, this.#state.select(before, afterUs, upToUs))) {
+      for (const entry of page as WindowEntry[]) {
+        const { event } = entry;
+        const outcome = this.#resolver.engine.add(event, undefined, entry);
+        if (outcome instanceof Fault) entry.fault = outcome;
+        // Only global events are read from before their shard's part in the window.
+        if (event.timeUs > toUs || (event.timeUs <= fromUs[GLOBAL_SHARD]! && catalog.isGlobal(event.type))) continue;
+        this.#within.add(event);
+        if (entry.isOwn) this.entries.push(entry);
+      }
+    }
+    await this.#resolver.resolve();
+  }
+
+  async #lookAhead(afterUs: ShardTimes): Promise<void> {
+    const { history, catalog } = this.#state;
+    const { before, toUs } = this.#bounds;
+    const lastUs = this.#resolver.engine.past.lastLookingAheadUs(() => true);
+    this.openUs = Math.max(BEGINNING_US, lastUs + lookAheadUs(catalog));
+    if (this.openUs <= toUs) return;
+    const aheadUs = afterUs.map((us) => Math.max(us, toUs));
+    const { nthUs } = await history.survey(this.#state.select(before, aheadUs, this.openUs), MAX_AHEAD, before);
+    await this.#read(aheadUs, Math.min(nthUs, this.openUs));
+  }
+}
+
+/** Every shard sees the global events, so those are read from the end of a window that is before them all. */
+async function globalsFromUs(
+  { history, number }: PartitionState,
+  { epoch, fromUs, globalsSealedUs }: WindowBounds,
+): Promise<number> {
+  const firstUs = Math.min(...fromUs);
+  if (globalsSealedUs <= firstUs) return globalsSealedUs;
+  return (await history.windowStarts(number, epoch, atAllShards(END_US).with(GLOBAL_SHARD, firstUs + 1)))[
+    GLOBAL_SHARD
+  ]!;
+}
+
+/** Of those of the entries that are this partition's actions, and came before a position. */
+export function storedRowsOf(
+  { history, catalog }: PartitionState,
+  entries: readonly JournalledEvent[],
+  before: number,
+): Promise<Map<Event, StoredRow>> {
+  const isWanted = ({ event, position, isOwn }: JournalledEvent): boolean =>
+    isOwn && position < before && catalog.find(event.type)?.type.kind === 'action';
+  const actions = entries.filter(isWanted).map(({ event }) => event);
+  return actions.length > 0 ? history.storedRows(actions) : Promise.resolve(new Map<Event, StoredRow>());
+}
+
+/** An event that went straight to the journal first meets the others here, and may turn out to contradict one. */
+export function rejectConflict(state: PartitionState, fault: Fault, entry: JournalledEvent): void {
+  if (entry.isOwn && fault.reason === 'conflicting_copy')
+    state.rejectEvent(fault, entry.event, `partition ${state.number}`, entry);
+}

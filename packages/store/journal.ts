@@ -1,0 +1,100 @@
+// What a partition reads of its journal.
+import { crc32 } from 'node:zlib';
+import { type Database, type QueryParameters, sqlTime } from '../clickhouse/index.ts';
+import type { Event } from '../events/index.ts';
+import {
+  BEGINNING_US,
+  COPY_WITHIN_US,
+  END_US,
+  GLOBAL_SHARD,
+  type History,
+  type Place,
+  SCOPE_SHARDS,
+  type Selection,
+  type Survey,
+} from '../partition/index.ts';
+import { PAGE_ROWS, inBatches } from './batches.ts';
+import { EVENT_COLUMNS, type EventRow, fromEventRow } from './journal-rows.ts';
+
+const US = 'toUnixTimestamp64Micro(time)';
+const BEFORE = 'partition = {partition:UInt32} AND position < {before:UInt64}';
+
+export async function readEventPage(
+  database: Database,
+  selection: Selection,
+  after?: Place,
+): ReturnType<History['events']> {
+  const { where, parameters } = toCondition(selection);
+  const rows = await database.freshRows<EventRow & Place & { kind: string }>(
+    ['journal'],
+    `SELECT position, item, kind, ${EVENT_COLUMNS} FROM journal FINAL
+     WHERE ${where} AND position >= {from:UInt64} AND (position > {from:UInt64} OR item >= {item:UInt64})
+     ORDER BY partition, position, item LIMIT ${PAGE_ROWS}`,
+    { ...parameters, from: after?.position ?? 0, item: after ? after.item + 1 : 0 },
+  );
+  const { partition } = selection;
+  const events = rows.map((row) => {
+    return { partition, position: row.position, item: row.item, event: fromEventRow(row), isOwn: row.kind === 'event' };
+  });
+  return { events, hasMore: rows.length === PAGE_ROWS };
+}
+
+export async function surveyEvents(
+  database: Database,
+  selection: Selection,
+  nth: number,
+  settledBefore: number,
+): Promise<Survey> {
+  const { where, parameters } = toCondition(selection);
+  const [survey] = await database.freshRows<Survey>(
+    ['journal'],
+    `SELECT count() AS count,
+       if(count < ${nth}, ${END_US}, groupArraySorted(${nth})(${US})[-1]) AS nthUs,
+       ifNull(minIfOrNull(${US}, position >= {settledBefore:UInt64}), ${END_US}) AS firstUnsettledUs,
+       if(count = 0, ${BEGINNING_US}, max(${US})) AS lastUs
+     FROM journal FINAL WHERE ${where}`,
+    { ...parameters, settledBefore },
+  );
+  return survey!;
+}
+
+/** The index on time skips most of the journal, and ids are read only where a time is near one of theirs. */
+export async function readNamesakes(
+  database: Database,
+  partition: number,
+  before: number,
+  events: readonly Event[],
+): Promise<Event[]> {
+  const rows = await inBatches(
+    events.toSorted((a, b) => a.timeUs - b.timeUs),
+    (some) => {
+      const periods = new Set(some.map(({ timeUs }) => Math.floor(timeUs / COPY_WITHIN_US)));
+      const near = new Set([...periods].flatMap((period) => [period - 1, period, period + 1]));
+      return database.freshRows<EventRow>(
+        ['journal'],
+        `SELECT ${EVENT_COLUMNS} FROM journal
+       PREWHERE ${between(some[0]!.timeUs - COPY_WITHIN_US - 1, some.at(-1)!.timeUs + COPY_WITHIN_US)}
+         AND intDiv(${US}, ${COPY_WITHIN_US}) IN {periods:Array(Int64)} AND CRC32(id) IN {ids:Array(UInt32)}
+       WHERE ${BEFORE} AND kind IN ('event', 'copy', 'expired')`,
+        { partition, before, periods: [...near], ids: some.map(({ id }) => crc32(id)) },
+      );
+    },
+  );
+  return rows.map(fromEventRow);
+}
+
+function toCondition({ partition, before, globalTypes, afterUs, toUs }: Selection): {
+  where: string;
+  parameters: QueryParameters;
+} {
+  const shard = `if(type IN {globalTypes:Array(String)}, ${GLOBAL_SHARD}, CRC32(scope) % ${SCOPE_SHARDS})`;
+  const byShard = afterUs.every((us) => us === afterUs[0]) ? '' : `AND ${US} > {afterUs:Array(Int64)}[1 + ${shard}]`;
+  return {
+    where: `${BEFORE} AND kind IN ('event', 'copy') AND ${between(Math.min(...afterUs), toUs)} ${byShard}`,
+    parameters: { partition, before, globalTypes, afterUs },
+  };
+}
+
+function between(afterUs: number, toUs: number): string {
+  return `time > '${sqlTime(afterUs)}' AND time <= '${sqlTime(toUs)}'`;
+}

@@ -1,0 +1,103 @@
+// The tables key_states and windows.
+import type { BinaryTable, Database } from '../clickhouse/index.ts';
+import type { KeyState, SealedKey } from '../engine/index.ts';
+import { type AsOf, END_US, type SealedWindow, type ShardTimes } from '../partition/index.ts';
+import { inBatches } from './batches.ts';
+
+const AS_OF = 'partition = {partition:UInt32} AND epoch <= {epoch:UInt64} AND sealed_us <= {sealedUs:Int64}';
+
+const KEY_STATES: BinaryTable<readonly [SealedWindow, SealedKey]> = {
+  name: 'key_states',
+  columns: 'partition, hash, key, epoch, sealed_us, is_waiting, has_ended, value',
+
+  write([{ partition, epoch, toUs }, { key, value, isWaiting, hasEnded }], out) {
+    out.uint32(partition).int64(hashKey(key)).string(key).int64(epoch).int64(toUs);
+    out.bool(isWaiting).bool(hasEnded).string(value);
+  },
+};
+
+export async function writeWindows(database: Database, windows: readonly SealedWindow[]): Promise<void> {
+  await database.insertBinary(
+    KEY_STATES,
+    windows.flatMap((window) => window.keys.map((key) => [window, key] as const)),
+  );
+  await database.insert('windows', windows, ({ partition, epoch, fromUs, toUs }) => {
+    return { partition, epoch, from_us: fromUs, to_us: toUs };
+  });
+}
+
+/** A busy key has a row for each window, so the one that stands is found before any value is read. */
+export async function readKeyStates(database: Database, asOf: AsOf, keys: readonly string[]): Promise<KeyState[]> {
+  const wanted = new Set(keys);
+  const standing = await inBatches(
+    [...new Set(keys.map(hashKey))].sort((a, b) => a - b),
+    (hashes) =>
+      database.freshRows<KeyState>(
+        ['key_states'],
+        `SELECT key, any(value) AS value FROM key_states
+       PREWHERE (partition, hash, key, epoch, sealed_us) IN (
+         SELECT partition, hash, key, epoch, sealed_us FROM key_states
+         PREWHERE hash IN {hashes:Array(UInt64)} WHERE ${AS_OF}
+         ORDER BY epoch DESC, sealed_us DESC LIMIT 1 BY key)
+       GROUP BY key`,
+        { ...asOf, hashes },
+      ),
+  );
+  return standing.filter(({ key }) => wanted.has(key));
+}
+
+export async function readWaitingKeys(database: Database, asOf: AsOf): Promise<string[]> {
+  const rows = await database.freshRows<{ key: string }>(
+    ['key_states'],
+    `SELECT key FROM key_states
+     WHERE ${AS_OF} AND hash IN (SELECT hash FROM key_states PREWHERE is_waiting WHERE ${AS_OF})
+     GROUP BY key HAVING argMax(is_waiting, (epoch, sealed_us))`,
+    { ...asOf },
+  );
+  return rows.map(({ key }) => key);
+}
+
+export async function readWindowStarts(
+  database: Database,
+  partition: number,
+  epoch: number,
+  timesUs: ShardTimes,
+): Promise<ShardTimes> {
+  const rows = await database.freshRows<{ shard: number; startUs: number }>(
+    ['windows'],
+    `SELECT place - 1 AS shard, argMax(start_us, epoch) AS startUs FROM windows
+     ARRAY JOIN from_us AS start_us, arrayEnumerate(from_us) AS place
+     WHERE partition = {partition:UInt32} AND epoch <= {epoch:UInt64} AND to_us >= ${Math.min(...timesUs)}
+       AND {timesUs:Array(Int64)}[place] BETWEEN start_us + 1 AND to_us
+     GROUP BY shard`,
+    { partition, epoch, timesUs },
+  );
+  return timesUs.map((_, shard) => rows.find((row) => row.shard === shard)?.startUs ?? END_US);
+}
+
+/**
+ * Writes the states that stand at a time again, as of that time, so that all earlier rows can be deleted. That of an ended
+ * object is left empty, to hide its earlier rows until they are gone, and an empty one is not carried on.
+ */
+export async function carryStatesForward(database: Database, partition: number, toUs: number): Promise<void> {
+  const earlier = `SELECT 1 FROM key_states WHERE partition = ${partition} AND sealed_us < ${toUs} LIMIT 1`;
+  if ((await database.freshRows(['key_states'], earlier)).length === 0) return;
+  await database.insertSelect(
+    KEY_STATES.name,
+    KEY_STATES.columns,
+    `SELECT partition, hash, key, epoch, ${toUs}, is_waiting AND NOT has_ended, has_ended, if(has_ended, '[]', value)
+     FROM (SELECT * FROM key_states WHERE partition = ${partition} AND sealed_us <= ${toUs}
+           ORDER BY partition, hash, key, epoch DESC, sealed_us DESC LIMIT 1 BY hash, key)
+     WHERE value != '[]'`,
+  );
+}
+
+/** 52 bits of two FNV-1a hashes. It is stored, so it must never change. Keys that share one are told apart by their text. */
+function hashKey(key: string): number {
+  let [low, high] = [0x811c9dc5, 0x2545f491];
+  for (let at = 0; at < key.length; at++) {
+    low = Math.imul(low ^ key.charCodeAt(at), 0x01000193);
+    high = Math.imul(high ^ key.charCodeAt(at), 0x5bd1e995);
+  }
+  return (high >>> 12) * 2 ** 32 + (low >>> 0);
+}
