@@ -69,12 +69,12 @@ export async function run() {
   let server = await serve('--data', data);
   await node(CLI, 'publish', '--url', server.url, file);
   await server.until(isDone, 1000);
-  report('5,000 nodes and 150,000 pods, peak resident', server.megabytes('VmHWM'), undefined, 'MB', 'under 2,048 MB');
+  report('5,000 nodes and 150,000 pods, peak resident', server.megabytes('VmHWM'), undefined, 'MB', 'under 1,000 MB');
   await server.stop();
   const seconds = await secondsOf(async () => {
     server = await serve('--data', data);
     await server.until(
-      (metrics) => total(metrics, 'precursor_held_events') > 4 * REPLICAS * DEPLOYMENTS && isDone(metrics),
+      (metrics) => metrics.includes('precursor_lag_records{') && isDone(metrics),
     );
   });
   report('its restart', seconds, undefined, 's');

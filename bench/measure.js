@@ -40,10 +40,13 @@ export function total(metrics, name) {
 
 export const histogramsIn = (metrics) => metrics.match(/^precursor_(action_latency|downtime_delay|retries).*/gm).sort();
 
-export async function serve(...args) {
+export const serve = (...args) => serveWith([], ...args);
+
+export async function serveWith(nodeFlags, ...args) {
   const listen = `127.0.0.1:${await freePort()}`;
   const server = launch(process.execPath, [
     ...(process.env.SERVE_FLAGS?.split(' ') ?? []),
+    ...nodeFlags,
     CLI,
     'serve',
     '--listen',

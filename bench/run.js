@@ -7,6 +7,8 @@ const NAMES = [
   'scaling',
   'pipeline',
   'freshness',
+  'backlog',
+  'idle',
   'emitter',
   'cluster',
   'history',

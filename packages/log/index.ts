@@ -1,3 +1,4 @@
 export type * from './log.ts';
 export * from './records.ts';
 export * from './routing.ts';
+export * from './shared-writes.ts';

@@ -33,10 +33,12 @@ export interface Subscription {
   close(): Promise<void>;
 }
 
-/** An ordered, durable, partitioned stream of records: a Kafka topic, or a table. */
+/** An ordered, durable, partitioned stream of records: a Kafka topic, a folder or a table. */
 export interface Log {
   /** Offsets mean something only in the log of this name. */
   readonly name: string;
+  /** That of an earlier log, whose records and offsets it has taken over. */
+  readonly formerName?: string;
   /**
    * Makes the log if it is missing, with at least so many partitions. `first` says that a pipeline is about to
    * take their number for good.

@@ -97,6 +97,12 @@ export class Processor {
     return [...this.#owned.values()].reduce((sum, { state }) => sum + state.outputSize, this.#writer.size);
   }
 
+  /** Whether a watermark waits for its next commit: its own for forwards, or another processor's for its checkpoints. */
+  get isAwaited(): boolean {
+    const hasForwards = this.#writer.hasForwards || [...this.#owned.values()].some(({ state }) => state.hasForwards);
+    return hasForwards || this.#owned.size !== this.#partitionCount;
+  }
+
   get status(): PartitionStatus[] {
     return Array.from(this.#owned, ([partition, owned]) => {
       return { partition, lag: Math.max(0, owned.end - this.#checkpointed(owned)), ...owned.state.load };

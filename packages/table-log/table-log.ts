@@ -1,7 +1,9 @@
 import { EventEmitter, once } from 'node:events';
 import type { Database } from '../clickhouse/index.ts';
 import { ComponentError, type Health } from '../health/index.ts';
-import type { Bounds, Log, Outgoing, Reader, Subscription } from '../log/index.ts';
+import { type Bounds, type Log, type Outgoing, type Reader, SharedWrites, type Subscription } from '../log/index.ts';
+
+export const TABLE_LOG_NAME = 'the log table';
 
 /** As the table is partitioned. */
 const SEGMENT_RECORDS = 100_000;
@@ -14,9 +16,9 @@ interface Stored {
   readonly value: string;
 }
 
-/** The log where there is no Kafka: one partition, in a table, for one process. */
+/** The log on a ClickHouse server without Kafka: one partition, in a table, for one process. */
 export class TableLog implements Log {
-  readonly name = 'the log table';
+  readonly name = TABLE_LOG_NAME;
   readonly #database: Database;
   readonly #appended = new EventEmitter();
   #start = 0;
@@ -25,9 +27,7 @@ export class TableLog implements Log {
   #inherited = { end: 0, holes: 0 };
   /** An insert whose outcome is unknown. It is made again before any other, so an offset never has two meanings. */
   #doubtful: Stored[] = [];
-  #queued: Outgoing[] = [];
-  #nextWrite: Promise<void> | undefined;
-  #lastWrite: Promise<unknown> = Promise.resolve();
+  readonly #writes = new SharedWrites((records) => this.#write(records));
 
   constructor(database: Database) {
     this.#database = database;
@@ -45,14 +45,8 @@ export class TableLog implements Log {
     return Promise.resolve(new Map([[0, { start: this.#start, end: this.#end }]]));
   }
 
-  /** Appends that come during a write share the next one, and so one fsync. */
   append(records: readonly Outgoing[]): Promise<void> {
-    for (const record of records) this.#queued.push(record);
-    if (!this.#nextWrite) {
-      this.#nextWrite = this.#lastWrite.then(() => this.#write());
-      this.#lastWrite = this.#nextWrite.catch(() => undefined);
-    }
-    return this.#nextWrite;
+    return this.#writes.add(records);
   }
 
   subscribe(_group: string, reader: Reader, health: Health): Subscription {
@@ -67,13 +61,11 @@ export class TableLog implements Log {
     };
   }
 
-  async close(): Promise<void> {
-    await this.#lastWrite;
+  close(): Promise<void> {
+    return this.#writes.finish();
   }
 
-  async #write(): Promise<void> {
-    const records = this.#queued;
-    [this.#queued, this.#nextWrite] = [[], undefined];
+  async #write(records: readonly Outgoing[]): Promise<void> {
     if (this.#doubtful.length > 0) await this.#insertDoubtful();
     const [stored] = await this.#database.rows<Bounds>(`SELECT ${BOUNDS} FROM log`);
     if (stored!.end > this.#end) {

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Halt, type Health } from '../../packages/health/index.ts';
 import type { LogRecord, Reader, Subscription } from '../../packages/log/index.ts';
 import { MAX_UNWRITTEN, type PartitionStatus, Processor, type ProcessorParts } from '../../packages/processor/index.ts';
+import { CommitPace } from './commit-pace.ts';
 
 const COMMIT_PAUSE_MS = 100;
 const TICK_PAUSE_MS = 100;
@@ -14,6 +15,7 @@ export class ProcessorService {
   readonly #subscription: Subscription;
   readonly #stopping = new AbortController();
   readonly #loops: Promise<unknown>;
+  readonly #pace = new CommitPace();
   #acknowledged = '';
   #tickedAtMs = -Infinity;
 
@@ -27,7 +29,7 @@ export class ProcessorService {
     this.#subscription = parts.log.subscribe(group, reader, health);
     const { signal } = this.#stopping;
     this.#loops = Promise.all([
-      health.repeat('storing results', COMMIT_PAUSE_MS, signal, () => this.#commit()),
+      health.repeat('storing results', COMMIT_PAUSE_MS, signal, () => this.#commitIfDue()),
       health.repeat('settling', TICK_PAUSE_MS, signal, () => this.#tick()).then(() => this.#halt()),
     ]);
   }
@@ -75,6 +77,11 @@ export class ProcessorService {
     this.#stopping.abort();
     this.#processor.keepOnly([]);
     void this.#subscription.close();
+  }
+
+  async #commitIfDue(): Promise<void> {
+    const { unwritten, isAwaited } = this.#processor;
+    if (isAwaited || this.#pace.allows(unwritten, performance.now())) await this.#commit();
   }
 
   async #commit(): Promise<void> {

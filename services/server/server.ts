@@ -17,7 +17,6 @@ import { announceModels, groupOf, openPipeline, tooFewHomes } from '../../packag
 import { SqlBackend } from '../../packages/query-sql/index.ts';
 import { RollupBuilder } from '../../packages/rollups/index.ts';
 import { ClickHouseStore, announceSeries, dropSnapshots, expire } from '../../packages/store/index.ts';
-import { TableLog } from '../../packages/table-log/index.ts';
 import { actionRoutes } from '../api/actions.ts';
 import { Deliveries } from '../api/deliveries.ts';
 import { explorerRoutes } from '../api/explorer.ts';
@@ -30,8 +29,10 @@ import { ProcessorService } from '../processor/service.ts';
 import { TraceExporter } from '../processor/traces.ts';
 import { WatchService, type WatchSettings } from '../watch/service.ts';
 import { mayRead } from './access.ts';
+import { watchHeap } from './heap.ts';
 import { type HttpSettings, createHttp } from './http.ts';
 import { countRefusals, localRegistry } from './local-metrics.ts';
+import { logOf } from './log.ts';
 import { openSqlEndpoint } from './sql-endpoint.ts';
 import { statusRoutes } from './status-routes.ts';
 import { type StorageSettings, connect } from './storage.ts';
@@ -84,6 +85,7 @@ export class Server {
     const [health, app] = [this.#health, createHttp(this.#settings, this.#logger)];
     const local = localRegistry(health, () => this.#processor?.status ?? []);
     countRefusals(app, local);
+    watchHeap(this.#logger, local, this.#stopping.signal);
     const database = kafka && roles.every((role) => role === 'ingest') ? undefined : await this.#connect();
     const migrated =
       database &&
@@ -102,7 +104,7 @@ export class Server {
     const reader = roles.includes('processor') ? await this.#connect() : undefined;
 
     if (roles.some((role) => role !== 'api')) {
-      const log = kafka ? new KafkaLog(kafka) : new TableLog(database!);
+      const log = logOf(this.#settings, database!);
       this.#closers.push(() => log.close());
       const opened = kafka
         ? this.#bringUp(

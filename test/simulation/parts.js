@@ -108,14 +108,15 @@ export class MemoryStore {
     ).length;
   }
 
-  #events(partition, before, has = () => true) {
-    return [...this.journal.values()]
-      .filter((entry) => entry.partition === partition && entry.position < before && entry.timeUs)
-      .filter(
-        (entry) =>
-          (entry.type === 'process.started' || !this.#isDeleted(partition, entry.timeUs)) &&
-          has(`journal ${place(entry)}`),
-      );
+  #events(partition, before, has) {
+    const deletedUs = this.#deletedUs.get(partition) ?? 0;
+    return [...this.journal.values()].filter(
+      (entry) =>
+        entry.partition === partition &&
+        entry.position < before &&
+        (entry.timeUs > deletedUs || entry.type === 'process.started') &&
+        (!has || has(`journal ${place(entry)}`)),
+    );
   }
 
   #selected({ partition, before, globalTypes, afterUs, toUs }) {
