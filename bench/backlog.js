@@ -36,7 +36,10 @@ async function drain(flags, expected, publish) {
   await publishing;
   const megabytes = server.megabytes('VmHWM');
   await server.stop();
-  assert.deepEqual(histogramsIn(metrics).filter((line) => line.includes('"kos"')), expected);
+  assert.deepEqual(
+    histogramsIn(metrics).filter((line) => line.includes('"kos"')),
+    expected,
+  );
   return { megabytes, seconds: samples.at(-1).seconds, firstSeconds: samples[0].seconds, steps: samples.length };
 }
 
@@ -55,7 +58,12 @@ export async function run() {
       const [what, base] = [`a backlog of ${minutes} minutes, ${kind}`, smallest[kind]];
       report(`${what}, time`, result.seconds, base?.seconds, 's', base && 'at most 12× for ten times the events');
       report(`${what}, peak resident`, result.megabytes, base?.megabytes, 'MB', base && 'at most 1.2×');
-      report(`${what}, until the first of ${result.steps} rises in the histograms`, result.firstSeconds, undefined, 's');
+      report(
+        `${what}, until the first of ${result.steps} rises in the histograms`,
+        result.firstSeconds,
+        undefined,
+        's',
+      );
       smallest[kind] ??= result;
     }
   }

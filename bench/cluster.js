@@ -73,9 +73,7 @@ export async function run() {
   await server.stop();
   const seconds = await secondsOf(async () => {
     server = await serve('--data', data);
-    await server.until(
-      (metrics) => metrics.includes('precursor_lag_records{') && isDone(metrics),
-    );
+    await server.until((metrics) => metrics.includes('precursor_lag_records{') && isDone(metrics));
   });
   report('its restart', seconds, undefined, 's');
   await server.stop();

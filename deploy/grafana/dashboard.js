@@ -113,7 +113,7 @@ export function dashboard() {
         'Corrections',
         'ops',
         query(rate('precursor_revisions_total', ''), 'revisions'),
-        query(rate('precursor_late_events_total', ''), 'past the horizon'),
+        query(rate('precursor_late_events_total', ''), 'late events'),
       ),
     )
     .withPanel(graph('Healthy', 'bool', query('min by (component) (precursor_component_healthy)', '{{component}}')))

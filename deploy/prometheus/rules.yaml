@@ -74,7 +74,14 @@ groups:
         expr: max(increase(precursor_late_events_total[1h])) > 0
         labels: { severity: warning }
         annotations:
-          summary: Events came after the horizon. Run precursor rebuild.
+          summary: Events came very late. Rows mend themselves, but the histograms keep what they had counted.
+      # The process exits at 0.9.
+      - alert: PrecursorHeapNearlyFull
+        expr: precursor_heap_live_ratio > 0.75
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Live objects fill {{ $value | humanizePercentage }} of the heap on {{ $labels.instance }}. Raise --max-old-space-size in NODE_OPTIONS.'
       - alert: PrecursorUnhealthy
         expr: precursor_component_healthy == 0
         for: 2m

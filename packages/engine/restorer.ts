@@ -50,7 +50,9 @@ export class Restorer {
 
     for (const join of ends.joinsNaming(event.type)) join.restore(key, entry);
     if (entry.visible) for (const join of plan.joins) join.restore(key, entry);
-    if (isCandidate(resolution)) for (const join of plan.arrowJoins) join.restore(key, entry);
+    // Under other models it may have been nobody's cause, and then its write was not kept.
+    const isWhole = resolution?.status !== 'complete' || resolution.write !== undefined;
+    if (isCandidate(resolution) && isWhole) for (const join of plan.arrowJoins) join.restore(key, entry);
     if (plan.filter?.keyOf(event) === key) plan.filter.file(key, entry);
     if (!plan.action?.subjects.keysOf(event).includes(key)) return;
 

@@ -20,7 +20,10 @@ export const FAMILIES = {
   [ACTIONS]: { type: 'counter', help: 'Actions, by the status that they had when they settled.' },
   [REJECTS]: { type: 'counter', help: 'Input that could not be used, and is kept in the rejects table.' },
   [REVISIONS]: { type: 'counter', help: 'Changes to the row of an action that the histograms had already counted.' },
-  [LATE_EVENTS]: { type: 'counter', help: 'Events that came after the horizon. Rows may need precursor rebuild.' },
+  [LATE_EVENTS]: {
+    type: 'counter',
+    help: 'Events whose time had left memory, and was resolved again from the journal.',
+  },
 } as const;
 
 export type Metric = keyof typeof FAMILIES;

@@ -24,7 +24,8 @@ export async function openPipeline(
   if (!pipeline || pipeline.generation < generation || latest >= positionOf(pipeline.generation + 1, 0)) {
     throw new ComponentError('clickhouse', 'other', 'a replica does not have the latest generation yet');
   }
-  if (![log.name, log.formerName].includes(pipeline.log)) throw discontinuity(pipeline, `the store was filled from here, not from ${log.name}`);
+  if (![log.name, log.formerName].includes(pipeline.log))
+    throw discontinuity(pipeline, `the store was filled from here, not from ${log.name}`);
   const { size } = await log.bounds();
   if (size < pipeline.homes)
     throw discontinuity(pipeline, `it has ${size} of the ${pipeline.homes} partitions that it had`);

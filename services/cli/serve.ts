@@ -50,7 +50,7 @@ export function addServeOptions(command: Command): Command {
         'replicas that must have each write (default: a majority, or of two the one that is up)',
       ).argParser(integerFrom(1, 100)),
     );
-  return addTopicOptions(addKafkaOptions(command, 'read from and write to Kafka, in place of a table'))
+  return addTopicOptions(addKafkaOptions(command, 'read from and write to Kafka, in place of a log beside the store'))
     .addOption(
       setting('--group <id>', 'the consumer group (default: one for this store, whose name begins with precursor-)'),
     )
@@ -63,7 +63,15 @@ export function addServeOptions(command: Command): Command {
     .addOption(
       withDuration(setting('--settle <time>', 'how long an action waits for its causes before it is counted'), '3s'),
     )
-    .addOption(withDuration(setting('--horizon <time>', 'how late an event may come and still correct rows'), '1h'))
+    .addOption(
+      withDuration(
+        setting(
+          '--horizon <time>',
+          'the longest that an event stays in memory; a later one corrects rows from the journal',
+        ),
+        '1h',
+      ),
+    )
     .addOption(
       withDuration(setting('--retain <time>', 'delete rows this long after they were stored (default: never)')),
     )

@@ -12,7 +12,8 @@ export class CommitPace {
     if (rows >= WORTHWHILE_ROWS) return true;
     if (nowMs < this.#freeAtMs) return false;
     // With no rows there is most often nothing to write at all.
-    if (rows > 0) this.#freeAtMs = Math.max(this.#freeAtMs, nowMs - SAVED_COMMITS * TRICKLE_PAUSE_MS) + TRICKLE_PAUSE_MS;
+    if (rows > 0)
+      this.#freeAtMs = Math.max(this.#freeAtMs, nowMs - SAVED_COMMITS * TRICKLE_PAUSE_MS) + TRICKLE_PAUSE_MS;
     return true;
   }
 }

@@ -3,8 +3,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { connectToServer, grantsFor, migrate } from '../../packages/clickhouse/index.ts';
+import { END_US, atAllShards } from '../../packages/partition/index.ts';
 import { SqlBackend } from '../../packages/query-sql/index.ts';
-import { ClickHouseStore, readEvents } from '../../packages/store/index.ts';
+import { ClickHouseStore } from '../../packages/store/index.ts';
 import { createDatabase, startClickHouse } from '../support/clickhouse.js';
 import { startNginx } from '../support/nginx.js';
 import { cloudEvent, diagnose, ndjson, output, run, serve, total } from '../support/precursor.js';
@@ -78,11 +79,26 @@ test('behind nginx with its default limits, long lookups and large inserts get t
   await store.writeJournal(
     events.map((event, position) => ({ partition: 0, position, item: 0, input: { kind: 'event', event } })),
   );
-  await store.writeSnapshot({ partition: 0, position: 1, items: events.map((event) => ({ event, state: 1 })) });
-  expect((await store.journalled(0, 6000, events)).size).toBe(6000);
-  expect((await store.snapshot(0, 1).next()).value).toHaveLength(6000);
-  const types = events.slice(0, 900).map(({ type }) => type);
-  expect((await readEvents(database, { partition: 0, before: 6000, types }).next()).value).toHaveLength(6000);
+  const keys = events.map(({ id, data }) => ({
+    key: `["s","${id}"]`,
+    value: data.a,
+    isWaiting: false,
+    hasEnded: false,
+  }));
+  await store.writeWindows([{ partition: 0, epoch: 0, fromUs: atAllShards(0), toUs: 1, keys }]);
+  expect(await store.namesakes(0, 6000, events)).toHaveLength(6000);
+  expect(
+    await store.keyStates(
+      { partition: 0, epoch: 0, sealedUs: 1 },
+      keys.map(({ key }) => key),
+    ),
+  ).toHaveLength(6000);
+  expect((await store.storedRows(events)).size).toBe(0);
+  const globalTypes = events.slice(0, 900).map(({ type }) => type);
+  const afterUs = atAllShards(END_US).with(-1, 0);
+  expect((await store.survey({ partition: 0, before: 6000, globalTypes, afterUs, toUs: END_US }, 1, 0)).count).toBe(
+    6000,
+  );
   await expect(database.insert('log', [{ value: 'x'.repeat(2e6) }], (row) => row)).rejects.toThrow(
     'client_max_body_size',
   );

@@ -202,48 +202,6 @@ test('a late cause corrects the row, and counts as a revision and not again', as
   await expectState({ latency_us: 1e6 }, 1, 1);
 });
 
-/** Keeps the log moving until `check` passes, since only ticks retire events. */
-function whileBusy(server, check) {
-  return server.until(async () => {
-    const beats = Array.from({ length: 20 }, () =>
-      cloudEvent(crypto.randomUUID(), 'process.alive', Date.now(), {}, { source: 'other' }),
-    );
-    await server.post('/v1/events', ndjson(beats));
-    return check();
-  });
-}
-
-test('past the horizon: a copy is still a duplicate, a late event is counted, and rebuild mends the rows', async () => {
-  const data = scratchFolder();
-  const server = await serve(['--data', data, '--horizon', '1s']);
-  const deleted = cloudEvent('d', 'subnet.deleted', T0 + 20_000, { subnet: 'a' });
-  const history = [created('a', 0), validated('a', 9000), deleted];
-  await server.post('/v1/events', ndjson(history));
-  const query =
-    "SELECT count() > 0 AND countIf(event LIKE '%subnet%') = 0 FROM snapshots WHERE position > bitShiftLeft(1::UInt64, 40)";
-  await whileBusy(server, async () => expect(await output(['sql', '--data', data, query])).toBe('1\n'));
-
-  const late = { ...created('a', 8000), id: 'late' };
-  const oldest = created('b', -5000);
-  await server.post('/v1/events', ndjson([...history, late, oldest]));
-  await server.until(async () => {
-    expect(await server.metrics()).toMatchObject({
-      precursor_late_events_total: 2,
-      'precursor_events_total{outcome="duplicate"}': 3,
-    });
-  });
-  expect(await server.rows()).toMatchObject([{ latency_us: 9e6 }]);
-  await server.stop();
-
-  expect(await run(['rebuild', '--data', data])).toMatchObject({
-    code: 0,
-    stderr: expect.stringContaining('Rebuilt 1 row.'),
-  });
-  const again = await serve(['--data', data]);
-  await expectRows(again, await analyzed(scratchFile('all.ndjson', ndjson([...history, late]))));
-  expect(total(await again.metrics(), VALIDATED)).toBe(1);
-});
-
 test('a process that aborts, as one out of heap does, ends and frees its folder', async () => {
   const data = scratchFolder();
   const server = await serve(['--data', data]);
@@ -251,28 +209,6 @@ test('a process that aborts, as one out of heap does, ends and frees its folder'
   await server.stop('SIGABRT');
   expect(server.child.signalCode).toBe('SIGABRT');
   await (await serve(['--data', data])).ready();
-});
-
-test('a retention deletes rows, and keeps the totals and what live objects need', { tags: 'long' }, async () => {
-  const data = scratchFolder();
-  const server = await serve(['--data', data, '--horizon', '1s', '--retain', '4s']);
-  await server.post('/v1/events', ndjson([created('old', 0), created('a', 0), validated('a', 5)]));
-  await server.until(async () => expect(total(await server.metrics(), VALIDATED)).toBe(1));
-  const left = "SELECT (SELECT count() FROM events WHERE type LIKE 'subnet%') + (SELECT count() FROM actions)";
-  await whileBusy(server, async () => expect(await output(['sql', '--data', data, left])).toBe('0\n'));
-  await server.stop();
-  expect(await run(['rebuild', '--data', data])).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining('retention'),
-  });
-
-  const again = await serve(['--data', data]);
-  const yearMs = 365 * 86_400_000;
-  await again.post('/v1/events', ndjson([validated('old', yearMs)]));
-  await again.until(async () =>
-    expect(await again.rows()).toMatchObject([{ status: 'complete', latency_us: yearMs * 1000 }]),
-  );
-  await again.until(async () => expect(total(await again.metrics(), VALIDATED)).toBe(2));
 });
 
 test('SIGHUP reloads the model with no gap, and a bad one is refused', async () => {

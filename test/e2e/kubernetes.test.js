@@ -1,5 +1,5 @@
 // Unmodified Kubernetes, with its audit webhook pointed at serve. RECORD_TO=FOLDER keeps the log and the notes.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
@@ -60,8 +60,10 @@ test(
     expect(second.last_process_start.id).not.toBe(first.last_process_start.id);
     expect(second.downtime_delay_us / 1000).toBeGreaterThanOrEqual(leastMs - 2);
 
-    const leaks =
-      "SELECT count() FROM (SELECT data FROM events UNION ALL SELECT value FROM log) WHERE data LIKE '%top-secret%'";
+    const log = readdirSync(join(data, 'log')).map((name) => readFileSync(join(data, 'log', name), 'utf8'));
+    expect(log.join()).toContain('site.published');
+    expect(log.join()).not.toContain('top-secret');
+    const leaks = "SELECT count() FROM events WHERE data LIKE '%top-secret%'";
     expect(await output(['sql', '--data', data, leaks])).toBe('0\n');
     expect(await output(['sql', '--data', data, 'SELECT reason, message FROM rejects'])).toBe('');
   },

@@ -1,8 +1,9 @@
 // Reads that reach a replica which is behind, and clusters that are not what the flags say.
 import { describe, expect, inject, onTestFinished, test } from 'vitest';
 import { connectToServer, migrate } from '../../packages/clickhouse/index.ts';
+import { END_US, atAllShards } from '../../packages/partition/index.ts';
 import { summarizeWaits } from '../../packages/rows/index.ts';
-import { ClickHouseStore, TotalsReader, hasExpiredEvents, readEvents } from '../../packages/store/index.ts';
+import { ClickHouseStore, TotalsReader, hasExpiredEvents } from '../../packages/store/index.ts';
 import { TableLog } from '../../packages/table-log/index.ts';
 import { createDatabase, startClickHouse } from '../support/clickhouse.js';
 import { cloudEvent, ndjson, serve } from '../support/precursor.js';
@@ -79,12 +80,25 @@ test.each(['Replicated', 'Shared'])(
     expect((await log.bounds()).get(0)).toEqual({ start: 0, end: 2 });
 
     await store.writeJournal([entry(1)]);
-    expect(await behind(() => store.journalled(0, 9, [event]))).toEqual(new Set([event]));
+    expect(await behind(() => store.namesakes(0, 9, [event]))).toMatchObject([event]);
+    const all = { partition: 0, before: 9, globalTypes: [], afterUs: atAllShards(0), toUs: END_US };
     await store.writeJournal([entry(2)]);
-    expect((await behind(() => store.journal(0, 0, 9).next())).value).toHaveLength(2);
+    expect((await behind(() => store.events(all))).events).toHaveLength(2);
     await store.writeJournal([entry(3)]);
     turn = 1;
-    expect((await readEvents(database, { partition: 0, before: 9, types: ['t'] }).next()).value).toHaveLength(3);
+    expect(await store.survey(all, 1, 9)).toMatchObject({ count: 3 });
+
+    const seal = (toUs, key) => {
+      const keys = [{ key, value: '[1]', isWaiting: true, hasEnded: false }];
+      return store.writeWindows([{ partition: 0, epoch: 0, fromUs: atAllShards(toUs - 1), toUs, keys }]);
+    };
+    const asOf = { partition: 0, epoch: 0, sealedUs: 9 };
+    await seal(1, 'a');
+    expect(await behind(() => store.keyStates(asOf, ['a']))).toEqual([{ key: 'a', value: '[1]' }]);
+    await seal(2, 'b');
+    expect((await behind(() => store.waitingKeys(asOf))).sort()).toEqual(['a', 'b']);
+    await seal(3, 'c');
+    expect(await behind(() => store.windowStarts(0, 0, atAllShards(3)))).toEqual(atAllShards(2));
 
     const waiting = JSON.stringify(summarizeWaits([]));
     const total = { series: 's', bounds_us: [1], counts: [7], sum_us: '7', exemplar_keys: [], exemplar_us: [] };

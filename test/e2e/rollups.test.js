@@ -4,6 +4,7 @@ import { loadModel } from '../../packages/built-in/index.ts';
 import { connectToServer, migrate } from '../../packages/clickhouse/index.ts';
 import { Engine, toRow, toTimedRow } from '../../packages/engine/index.ts';
 import { Catalog } from '../../packages/model/index.ts';
+import { UNWRITTEN } from '../../packages/partition/index.ts';
 import { SqlBackend } from '../../packages/query-sql/index.ts';
 import { MemoryBackend } from '../../packages/query/index.ts';
 import {
@@ -48,7 +49,8 @@ async function emptyStore() {
     url,
     database,
     source: new SqlBackend(database, []),
-    write: (actions, version) => store.writeActions(actions.map((action) => ({ row: toTimedRow(action), version }))),
+    write: (actions, version) =>
+      store.writeActions(actions.map((action) => ({ row: toTimedRow(action), version, marks: UNWRITTEN }))),
     cover: async () => coverWith(database, await storedRollups(database)),
   };
 }

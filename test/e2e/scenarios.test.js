@@ -52,7 +52,7 @@ test('a backlog and a restart between two scrapes still show in increase()', { t
 });
 
 test(
-  'a resync of 10,000 retired objects observes nothing, but a write made during the outage counts',
+  'a resync of 10,000 objects that have left memory observes nothing, but a write made during the outage counts',
   { tags: 'long' },
   async () => {
     const data = scratchFolder();
@@ -61,20 +61,9 @@ test(
     const old = pairs('s', 10_000).map((event) => ({ ...event, partitionkey: 'one' }));
     await server.post('/v1/events', ndjson(old));
     await server.until(async () => {
-      await server.post(
-        '/v1/events',
-        ndjson(
-          Array.from({ length: 500 }, () =>
-            cloudEvent(crypto.randomUUID(), 'process.alive', startMs, {}, { source: 'other' }),
-          ),
-        ),
-      );
-      expect(
-        Number(await output(['sql', '--data', data, "SELECT count() FROM snapshots WHERE state LIKE '%result%'"])),
-      ).toBeGreaterThanOrEqual(10_000);
+      const metrics = await server.metrics();
+      expect([total(metrics, COUNTS), total(metrics, /^precursor_held_events/)]).toEqual([10_000, 0]);
     });
-    const before = await server.metrics();
-    expect(total(before, COUNTS)).toBe(10_000);
 
     const [write, served] = pair('new', startMs + hourMs, { partitionkey: 'one' });
     const afterRestart = (event) => ({
@@ -203,7 +192,7 @@ test('a compacted topic is refused', async () => {
 });
 
 test(
-  'an embedded pipeline outgrows its log table, and moves to Kafka with all that it has',
+  'an embedded pipeline outgrows its log folder, and moves to Kafka with all that it has',
   { tags: 'long' },
   async () => {
     const data = ['--data', scratchFolder()];
@@ -214,7 +203,7 @@ test(
     await embedded.stop();
 
     const flags = [...data, '--kafka', brokers, '--topic', uniqueName()];
-    await expectHalt(await serve(flags), /log table/);
+    await expectHalt(await serve(flags), /log folder/);
     const moved = await serve([...flags, '--generation', 2]);
     await moved.ready();
     await moved.post('/v1/events', ndjson([action]));

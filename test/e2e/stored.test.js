@@ -21,6 +21,8 @@ test.each(NAMES)('%s opens whole, and goes on from where it was', async (name) =
   const server = await serve(['--data', join(folder, 'data'), '--model', 'kos']);
   await server.ready();
   expect(Object.values(expected).every((rows) => rows.length > 0)).toBe(true);
+  // A row to which this release can add, as a block's reason, is stored again.
+  for (const row of expected.actions) delete row.stored_at;
   expect(viewsOf(join(folder, 'data'), Object.keys(expected))).toMatchObject(expected);
 
   const counted = async () => total(await server.metrics(), /^precursor_action_latency_seconds_count/);

@@ -1,5 +1,6 @@
 // A log and a store in memory. Every call is a step that the scheduler takes when it likes, and may fail.
 import assert from 'node:assert/strict';
+import { getOrCreate } from '../../dist/packages/engine/index.js';
 import { formatEvent, parseEvent } from '../../dist/packages/events/index.js';
 import { END_US, GLOBAL_SHARD, rowDigest, shardOfScope } from '../../dist/packages/partition/index.js';
 import { formatRow } from '../../dist/packages/rows/index.js';
@@ -66,13 +67,20 @@ export class MemoryStore {
   #deletedUs = new Map();
   /** When each key was first written, counted in keys. */
   #ages = new Map();
+  /** The keys of each group that is read together, so that a read need not scan its table. */
+  #groups = new Map();
 
   /** The heart of the design: whoever writes a key, and whenever, writes the same value. */
-  #put(table, key, value) {
+  #put(table, key, value, ...groups) {
     const stored = throughJson(value);
-    if (table.has(key)) assert.deepEqual(stored, table.get(key), `two writers disagree about ${key}`);
+    if (table.has(key)) return assert.deepEqual(stored, table.get(key), `two writers disagree about ${key}`);
     table.set(key, stored);
-    if (!this.#ages.has(key)) this.#ages.set(key, this.#ages.size);
+    this.#ages.set(key, this.#ages.size);
+    for (const group of groups) getOrCreate(this.#groups, group, () => []).push([key, stored]);
+  }
+
+  #group(name, has = () => true) {
+    return (this.#groups.get(name) ?? []).filter(([key]) => has(key)).map(([, row]) => row);
   }
 
   /** Whether a replica has a key. It fetches parts in any order, so it may have a later one and lack an earlier. */
@@ -108,31 +116,29 @@ export class MemoryStore {
     ).length;
   }
 
-  #events(partition, before, has) {
+  #events(partition, before, group, has) {
     const deletedUs = this.#deletedUs.get(partition) ?? 0;
-    return [...this.journal.values()].filter(
-      (entry) =>
-        entry.partition === partition &&
-        entry.position < before &&
-        (entry.timeUs > deletedUs || entry.type === 'process.started') &&
-        (!has || has(`journal ${place(entry)}`)),
+    return this.#group(`journal ${partition}${group}`, has).filter(
+      ({ position, timeUs, type }) => position < before && (timeUs > deletedUs || type === 'process.started'),
     );
   }
 
   #selected({ partition, before, globalTypes, afterUs, toUs }) {
     const shardOf = ({ type, scope }) => (globalTypes.includes(type) ? GLOBAL_SHARD : shardOfScope(scope));
-    return this.#events(partition, before)
+    return this.#events(partition, before, '')
       .filter(
         (entry) => entry.input.kind !== 'expired' && entry.timeUs <= toUs && entry.timeUs > afterUs[shardOf(entry)],
       )
       .sort(byPlace);
   }
 
-  #standing({ partition, epoch, sealedUs }, has = () => true) {
-    const rows = [...this.keyStates]
-      .filter(([key, row]) => row.partition === partition && row.epoch <= epoch && row.toUs <= sealedUs && has(key))
-      .map(([, row]) => row);
-    return new Map(rows.sort((a, b) => a.epoch - b.epoch || a.toUs - b.toUs).map((row) => [row.key, row]));
+  #standing({ partition, epoch, sealedUs }, group, has) {
+    const rows = this.#group(`states ${partition}${group}`, has).filter(
+      (row) => row.epoch <= epoch && row.toUs <= sealedUs,
+    );
+    return [
+      ...new Map(rows.sort((a, b) => a.epoch - b.epoch || a.toUs - b.toUs).map((row) => [row.key, row])).values(),
+    ];
   }
 
   #checkpoint(checkpoint) {
@@ -152,7 +158,10 @@ export class MemoryStore {
     const latest = (read) => (isStale(read) ? this.#latestOn(this.#replica(random, true)) : this.latest);
     const write = (put) => (items) => call((part) => part(items).forEach(put));
     const nameOf = ({ partition, epoch, toUs }) => `${partition}/${epoch}/${toUs}`;
-    const writeKeys = write((row) => this.#put(this.keyStates, `state ${nameOf(row)}/${row.key}`, row));
+    const writeKeys = write((row) => {
+      const group = `states ${row.partition}`;
+      this.#put(this.keyStates, `state ${nameOf(row)}/${row.key}`, row, group, `${group}/${row.key}`);
+    });
     const writeBounds = write((window) => this.#put(this.windows, `window ${nameOf(window)}`, window));
     const counted = (name, found) => ((this.counts[name] += found.length), found);
     return {
@@ -182,22 +191,22 @@ export class MemoryStore {
         }),
       namesakes: (partition, before, events) =>
         call(() => {
-          const sought = new Set(events.map(keyOf));
-          const found = this.#events(partition, before, replica('namesakes')).filter(({ identity }) =>
-            sought.has(identity),
+          const has = replica('namesakes');
+          const found = [...new Set(events.map(keyOf))].flatMap((key) =>
+            this.#events(partition, before, `/${key}`, has),
           );
           return counted('lookups', found).map(({ input }) => parseEvent(input.event));
         }),
       keyStates: (asOf, keys) =>
         call(() => {
-          const standing = this.#standing(asOf, replica('keyStates'));
+          const has = replica('keyStates');
           return counted(
             'restoredKeys',
-            keys.flatMap((key) => standing.get(key) ?? []),
+            keys.flatMap((key) => this.#standing(asOf, `/${key}`, has)),
           );
         }),
       waitingKeys: (asOf) =>
-        call(() => [...this.#standing(asOf).values()].flatMap(({ key, isWaiting }) => (isWaiting ? key : []))),
+        call(() => this.#standing(asOf, '').flatMap(({ key, isWaiting }) => (isWaiting ? key : []))),
       windowStarts: (partition, epoch, timesUs) =>
         call(() => {
           const windows = [...this.windows.values()]
@@ -211,7 +220,7 @@ export class MemoryStore {
       storedRows: (actions) =>
         call(() => {
           const has = replica('storedRows');
-          const versions = [...this.actions].flatMap(([key, one]) => (has(key) ? one : []));
+          const versions = actions.flatMap((event) => this.#group(`row ${keyOf(event)}`, has));
           const rows = new Map(versions.sort((a, b) => a.version - b.version).map((one) => [keyOf(one.row), one]));
           const found = counted(
             'rowsReadBack',
@@ -224,11 +233,23 @@ export class MemoryStore {
         const { timeUs, type, scope } = entry.input.event ?? {};
         const identity = timeUs && keyOf(entry.input.event);
         const input = withEvent(entry.input, formatEvent);
-        this.#put(this.journal, `journal ${place(entry)}`, { ...entry, input, timeUs, type, scope, identity });
+        const group = `journal ${entry.partition}`;
+        this.#put(
+          this.journal,
+          `journal ${place(entry)}`,
+          { ...entry, input, timeUs, type, scope, identity },
+          group,
+          `${group}/${identity}`,
+        );
       }),
       writeRejects: write((reject) => this.#put(this.rejects, place(reject), reject)),
       writeActions: write(({ row, version, marks }) =>
-        this.#put(this.actions, `${keyOf(row)}/${version}`, { row: formatRow(row), version, marks }),
+        this.#put(
+          this.actions,
+          `${keyOf(row)}/${version}`,
+          { row: formatRow(row), version, marks },
+          `row ${keyOf(row)}`,
+        ),
       ),
       writeWaits: write((page) => this.#put(this.waits, `${page.partition}/${page.page}/${page.position}`, page)),
       writeCheckpoints: write((checkpoint) => this.#checkpoint(checkpoint)),

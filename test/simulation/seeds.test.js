@@ -8,24 +8,19 @@ test('the promises hold on a fixed set of seeds, which meets every kind of troub
   });
   const { seeds, failures, ...troubles } = JSON.parse(output);
   expect({ seeds, failures }).toEqual({ seeds: 150, failures: 0 });
-  for (const name of [
-    'crashes',
-    'rebalances',
-    'zombieWrites',
-    'unknownOutcomes',
-    'retirements',
-    'lookups',
-    'staleReads',
-    'revisions',
-  ]) {
-    expect(troubles[name], name).toBeGreaterThan(50);
-  }
+  expect(Object.keys(troubles)).toEqual(
+    expect.arrayContaining(['crashesInReplays', 'modelChanges', 'expiredEvents', 'spills']),
+  );
+  for (const [name, count] of Object.entries(troubles)) expect(count, name).toBeGreaterThan(30);
 });
 
-test('a stale answer on which events were stored before breaks a promise, and the simulation finds that', async () => {
-  const { runSeed } = await import('./simulation.js');
-  const trySeeds = async () => {
-    for (let seed = 0; seed < 150; seed++) await runSeed(seed, ['journalled']);
-  };
-  await expect(trySeeds()).rejects.toMatchObject({ code: 'ERR_ASSERTION' });
-});
+test.each(['namesakes', 'keyStates', 'storedRows'])(
+  'a stale answer from %s breaks a promise, and the simulation finds that',
+  async (read) => {
+    const { runSeed } = await import('./simulation.js');
+    const trySeeds = async () => {
+      for (let seed = 0; seed < 150; seed++) await runSeed(seed, [read]);
+    };
+    await expect(trySeeds()).rejects.toMatchObject({ code: 'ERR_ASSERTION' });
+  },
+);

@@ -38,7 +38,8 @@ export function withSealing(catalog, arrivals, horizonUs, isTime) {
   let [engine, held, restored] = [new Engine(catalog, { hasPast: true }), [], 0];
   const supplied = (task) => {
     for (;;) {
-      while (engine.past.hasMisses) engine.past.restore(engine.past.takeMisses().flatMap((key) => store.get(key) ?? []));
+      while (engine.past.hasMisses)
+        engine.past.restore(engine.past.takeMisses().flatMap((key) => store.get(key) ?? []));
       for (const resolution of engine.resolve()) rows[keyOf(resolution.event)] = toRow(resolution);
       const result = task();
       if (!engine.past.hasMisses) return result;

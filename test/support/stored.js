@@ -31,7 +31,7 @@ async function record(name) {
     .trim()
     .split('\n');
   lines.unshift(event('1', 'subnet.created', 'still-waiting'), event('2', 'subnet.validated', 'orphan'), 'not JSON');
-  // In parts, over several horizons, so that the store has a snapshot with sealed events and a journal after it.
+  // In parts, over several horizons, so that the store has sealed events and later ones.
   for (let part = 0; part < 4; part++) {
     await eventually(() =>
       cli(['publish', '--url', url, '-'], lines.splice(0, Math.ceil(lines.length / (4 - part))).join('\n')),

@@ -15,7 +15,7 @@ const FIGURES = [
   ['precursor_events_total{outcome="duplicate"}', 'Duplicates, counted once'],
   ['precursor_rejects_total', 'Rejects'],
   ['precursor_revisions_total', 'Counted actions that a later event changed'],
-  ['precursor_late_events_total', 'Events past the horizon, which call for a rebuild'],
+  ['precursor_late_events_total', 'Late events, resolved again from the journal'],
   ['precursor_lag_records', 'Records that this process has yet to store'],
   ['precursor_held_events', "Events in this process's memory"],
 ] as const;

@@ -1,0 +1,81 @@
+import { appendFileSync, readFileSync, readdirSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { FileLog } from '../../packages/file-log/index.ts';
+import { CommitPace } from '../../services/processor/commit-pace.ts';
+import { cleanUp, scratchFolder } from '../support/processes.js';
+
+afterAll(cleanUp);
+
+/** Taking over a table's records is tested on the stores of earlier formats. */
+const NO_TABLE = { rows: async () => [] };
+const HEALTH = { persist: (_activity, _signal, task) => task() };
+const records = (...values) => values.map((value) => ({ to: 0, headers: { h: value.slice(0, 1) }, value }));
+const files = (folder) => readdirSync(folder).map((name) => join(folder, name));
+
+async function opened(folder) {
+  const log = new FileLog(folder, NO_TABLE);
+  onTestFinished(() => log.close());
+  await log.open();
+  return log;
+}
+
+async function readAll(log, from = 0) {
+  const [{ end }, found] = [(await log.bounds()).get(0), []];
+  let subscription;
+  await new Promise((resolve) => {
+    const read = async (_, some) => found.push(...some) >= end - from && resolve();
+    subscription = log.subscribe('', { assign: async () => new Map([[0, from]]), read }, HEALTH);
+  });
+  await subscription.close();
+  return found.map(({ offset, headers, value }) => [offset, headers.h, String(value).slice(0, 3)]);
+}
+
+test.each([
+  ['cut in its head', (file, before) => truncateSync(file, before + 5)],
+  ['cut in its text', (file, before) => truncateSync(file, before + 20)],
+  ['all zeros', (file, before) => (truncateSync(file, before), appendFileSync(file, Buffer.alloc(4096)))],
+])('a last append that a crash left %s is dropped, and the log goes on', async (_, spoil) => {
+  const folder = scratchFolder();
+  const log = await opened(folder);
+  await log.append(records('é1', 'b'));
+  const before = readFileSync(files(folder)[0]).length;
+  await log.append(records('never acknowledged'));
+  await log.close();
+  spoil(files(folder)[0], before);
+
+  await (await opened(folder)).append(records('c'));
+  expect(await readAll(await opened(folder))).toEqual([
+    [0, 'é', 'é1'],
+    [1, 'b', 'b'],
+    [2, 'c', 'c'],
+  ]);
+});
+
+test('damage before the end is not taken for a crash', async () => {
+  const folder = scratchFolder();
+  const log = await opened(folder);
+  for (const value of ['first', 'second']) await log.append(records(value));
+  const [file] = files(folder);
+  writeFileSync(file, readFileSync(file, 'latin1').replace('first', 'frist'), 'latin1');
+  await expect(opened(folder)).rejects.toThrow(`${file} is damaged at byte 0; restore the data folder`);
+});
+
+test('files that have been processed are deleted, and offsets go on', async () => {
+  const folder = scratchFolder();
+  const log = await opened(folder);
+  for (const letter of 'abcde') await log.append(records(letter.repeat(5 * 2 ** 20)));
+  expect((await readAll(log, 1)).map(([, letter]) => letter).join('')).toBe('bcde');
+  const subscription = log.subscribe('', { assign: async () => new Map([[0, 5]]) }, HEALTH);
+  await subscription.acknowledge(new Map([[0, 4]]));
+  await subscription.close();
+  expect(files(folder)).toHaveLength(2);
+  expect((await (await opened(folder)).bounds()).get(0)).toEqual({ start: 2, end: 5 });
+});
+
+test('a trickle is committed every two seconds after its first few commits, and many rows at once', () => {
+  const pace = new CommitPace();
+  const times = Array.from({ length: 100 }, (_, at) => at * 100);
+  expect(times.filter((ms) => pace.allows(1, ms))).toEqual([0, 100, 200, 300, 400, 2000, 4000, 6000, 8000]);
+  expect([pace.allows(1, 9900), pace.allows(1000, 9900)]).toEqual([false, true]);
+});
