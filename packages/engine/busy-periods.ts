@@ -12,13 +12,18 @@ import type { Event } from '../events/index.ts';
 import { type Entry, askedAtUs } from './entry.ts';
 import type { Group, Join } from './join.ts';
 import type { ArrowPlan } from './plan.ts';
+import type { OpenCandidate } from './seal.ts';
 import { countBefore } from './timeline.ts';
 
-interface Step {
-  readonly event: Event;
+interface Stacked {
+  readonly event: Pick<Event, 'data'>;
   readonly askedAtUs: number;
   /** The next candidate down the stack. */
-  readonly below: Step | undefined;
+  readonly below: Stacked | undefined;
+}
+
+interface Step extends Stacked {
+  readonly event: Event;
   /** The trigger of the busy period, up to and including this candidate. */
   readonly trigger: Entry;
   /** The candidate that began the busy period. */
@@ -69,18 +74,33 @@ export class BusyPeriods {
 
   #next(candidate: Entry): Step {
     const previous = this.#steps.at(-1);
-    let below = previous;
-    while (below && this.#hasEnded(below, candidate.event.timeUs)) below = below.below;
+    const { name } = this.#arrow;
+    const [continues, open] = [candidate.seal?.continues?.includes(name), candidate.seal?.open?.[name]];
+    const earlier = continues ? previous : this.#openBelow(previous, candidate.event.timeUs);
+    const period = earlier && previous;
+    const below = open ? open.reduce(stack, undefined) : earlier;
     const askedUs = askedAtUs(candidate);
-    const period = below || candidate.seal?.continues?.includes(this.#arrow.name) ? previous : undefined;
     const trigger = period && askedAtUs(period.trigger) <= askedUs ? period.trigger : candidate;
     return { event: candidate.event, askedAtUs: askedUs, below, trigger, opener: period?.opener ?? candidate };
   }
 
-  #hasEnded(step: Step, byUs: number): boolean {
+  #openBelow(top: Stacked | undefined, atUs: number): Stacked | undefined {
+    let popped = 0;
+    for (; top && this.#hasEnded(top, atUs); popped++) top = top.below;
+    // One whose end is in the sealed past looks open until that is fetched. Asking ahead doubles what each fetch finds.
+    for (let ahead = top?.below; ahead && --popped > 0; ahead = ahead.below)
+      this.#until?.groupFor(ahead.event, this.#scope);
+    return top;
+  }
+
+  #hasEnded(step: Stacked, byUs: number): boolean {
     const ends = this.#until?.groupFor(step.event, this.#scope);
     if (!ends) return false;
     (ends.readers ??= new Set()).add(this);
     return ends.others.first(step.askedAtUs, byUs) !== undefined;
   }
+}
+
+function stack(below: Stacked | undefined, [askedAtUs, data]: OpenCandidate): Stacked {
+  return { event: { data }, askedAtUs, below };
 }

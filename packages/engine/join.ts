@@ -91,7 +91,7 @@ export class Join {
   }
 
   /** The group in which `event` finds its matches, as seen from `scope`. */
-  groupFor(event: Event, scope: string): Group | undefined {
+  groupFor(event: Pick<Event, 'data'>, scope: string): Group | undefined {
     return this.#group(scope, event, this.link.ownFields);
   }
 
@@ -111,6 +111,11 @@ export class Join {
   /** The same in the event's own scope, if there is one yet. */
   find(event: Pick<Event, 'scope' | 'data'>): Group | undefined {
     return this.#existing(event, this.link.ownFields);
+  }
+
+  /** The same, without asking for its sealed events. */
+  peek({ scope, data }: Pick<Event, 'scope' | 'data'>): Group | undefined {
+    return this.at(this.#keys.peek(this.global ? undefined : scope, data, this.link.ownFields));
   }
 
   /** The group that one of the events that it names is in. */
@@ -207,7 +212,7 @@ export class Join {
     return this.at(this.#keys.find(this.global ? undefined : event.scope, event.data, fields));
   }
 
-  #group(scope: string, event: Event, fields: readonly string[]): Group | undefined {
+  #group(scope: string, event: Pick<Event, 'data'>, fields: readonly string[]): Group | undefined {
     const key = this.#keys.intern(this.global ? undefined : scope, event.data, fields);
     return key && this.groupAt(key);
   }

@@ -4,12 +4,14 @@
 //
 // A later `done` would pick asked@3, and needs done@4 to know that it is a repeat. The first two are superseded.
 // Nothing here assumes that an object has ended, so the choice is exact whatever comes later.
+import { fieldText } from '../events/index.ts';
 import { busyPeriodsOf, hasPeriodsByScope } from './busy-periods.ts';
 import { type Entry, askedAtUs } from './entry.ts';
 import { getOrCreate } from './join-key.ts';
 import type { Group, Join } from './join.ts';
 import { countToSpend } from './lookup.ts';
 import type { ActionPlan, ArrowPlan } from './plan.ts';
+import type { OpenCandidate } from './seal.ts';
 import type { Timeline } from './timeline.ts';
 
 /** `sealed` are the group's events up to `toUs`. There is at least one. */
@@ -29,7 +31,7 @@ export function needsOf(plans: readonly ActionPlan[]): Map<Join, Need[]> {
     for (const arrow of plan.arrows) {
       add(arrow.until, ALL);
       if (arrow.arrow.pick === 'first') add(arrow.join, (sealed) => sealed.slice(0, 1));
-      if (arrow.arrow.pick === 'trigger') add(arrow.join, hasPeriodsByScope(arrow) ? ALL : busyPeriod(arrow));
+      if (arrow.arrow.pick === 'trigger') add(arrow.join, hasPeriodsByScope(arrow) ? ALL : trigger(arrow));
       if (arrow.arrow.through?.goneFrom) add(arrow.through, (sealed) => sealed.slice(-2));
       add(arrow.queue, unserved(plan, arrow));
       for (const { spender, join } of arrow.spenders) {
@@ -63,13 +65,35 @@ export function servedUpTo({ subjects }: ActionPlan, queue: Group, toUs: number)
   return latestUpTo(subjects.at(queue.key)?.actions, toUs)?.resolution!.served?.timeUs ?? -Infinity;
 }
 
-/** The trigger, and the candidates that keep its period going. */
-function busyPeriod(arrow: ArrowPlan): Need {
-  return (sealed, group, toUs) => {
-    const isOpen = (one: Entry): boolean => !arrow.until!.find(one.event)?.others.first(askedAtUs(one), toUs);
-    const { trigger } = busyPeriodsOf(arrow, group, sealed[0]!.event.scope).lastAmong(sealed.length);
-    return arrow.until ? [trigger, ...sealed.filter(isOpen)] : [trigger];
+function trigger(arrow: ArrowPlan): Need {
+  return (sealed, group) => [busyPeriodsOf(arrow, group, sealed[0]!.event.scope).lastAmong(sealed.length).trigger];
+}
+
+/**
+ * The candidates before the last that may keep its busy period going. There can be one for each live object, so they are not
+ * all looked up each time: only twice as many as the list grows by, in turn. That keeps about half of it open, at least.
+ */
+export function openCandidates(arrow: ArrowPlan, group: Group, toUs: number): OpenCandidate[] {
+  const [sealed, until, { name }] = [upTo(group.others, toUs), arrow.until!, group.join];
+  const { scope } = sealed[0]!.event;
+  const isOpen = ([askedUs, data]: OpenCandidate): boolean => !until.find({ scope, data })?.others.first(askedUs, toUs);
+  // What else has been fetched is chance, and every processor must come to the same list.
+  const hasJustEnded = ([askedUs, data]: OpenCandidate): boolean => {
+    const end = until.peek({ scope, data })?.others.last(askedUs, toUs);
+    return end !== undefined && !end.seal;
   };
+  const toOpen = (one: Entry): OpenCandidate => [
+    askedAtUs(one),
+    Object.fromEntries(until.link.ownFields.map((field) => [field, fieldText(one.event.data, field)])),
+  ];
+
+  const listedAt = sealed.findLastIndex(({ seal }) => seal?.open?.[name]);
+  const isSamePeriod = busyPeriodsOf(arrow, group, scope).lastAmong(sealed.length).opener.seal !== undefined;
+  const listed = (isSamePeriod && sealed[listedAt]?.seal!.open![name]) || [];
+  const kept = listed.filter((one) => !hasJustEnded(one));
+  const fresh = sealed.slice(Math.max(0, listedAt), -1).map(toOpen).filter(isOpen);
+  const checked = kept.splice(0, 2 * (kept.length + fresh.length - listed.length)).filter(isOpen);
+  return [...kept, ...checked, ...fresh];
 }
 
 /** Any of them may be the oldest unserved write. The last to ask says whether the subject is waiting. */

@@ -1,5 +1,5 @@
 // What was concluded about an old event, as plain data. It lets the event outlive the ones that led there.
-import type { Event } from '../events/index.ts';
+import type { Event, Fields } from '../events/index.ts';
 import type { Process } from './process.ts';
 import { NONE, type Precursor, type Resolution, type Status } from './resolution.ts';
 
@@ -12,7 +12,12 @@ export interface Seal {
   hidden?: true;
   /** The `trigger` arrows under which it belongs to the busy period of the candidate before it. */
   continues?: string[];
+  /** For the last sealed candidate of a `trigger` arrow, by arrow: the earlier ones that may still be open. */
+  open?: Record<string, readonly OpenCandidate[]>;
 }
+
+/** When it was asked for, and the fields by which an `until` event ends it. */
+export type OpenCandidate = readonly [askedAtUs: number, data: Fields];
 
 /** All that a row shows of another event. */
 type Reference = readonly [source: string, id: string, type: string, timeUs: number];

@@ -7,7 +7,7 @@ import { type Entry, askedAtUs } from './entry.ts';
 import { type JoinKey, getOrCreate } from './join-key.ts';
 import type { Group, Join } from './join.ts';
 import { type SealedEvent, type SealedKey, encodeState } from './key-state.ts';
-import { type Need, latestUpTo, neededIn, needsOf, servedUpTo, upTo } from './needs.ts';
+import { type Need, latestUpTo, neededIn, needsOf, openCandidates, servedUpTo, upTo } from './needs.ts';
 import type { ActionPlan, ArrowPlan, Parts } from './plan.ts';
 import { type Seal, seal, sealRelay, sealServed } from './seal.ts';
 import { asks, mootingEvents } from './unserved.ts';
@@ -65,8 +65,9 @@ export class Sealer {
     const entries = this.#needed(key);
     const seals = new Map<Event, Seal>();
     for (const entry of entries) seals.set(entry.event, this.#sealOf(entry));
-    for (let group = key.groups; group; group = group.next) this.#markPeriods(group, seals);
-    const hasEnded = entries.every((entry) => ends.isEnd(entry.event) || ends.endsOf(entry).length > 0);
+    let isBusy = false;
+    for (let group = key.groups; group; group = group.next) isBusy = this.#markPeriods(group, seals) || isBusy;
+    const hasEnded = !isBusy && entries.every((entry) => ends.isEnd(entry.event) || ends.endsOf(entry).length > 0);
     return { key: text, value: encodeState([...seals]), isWaiting: this.isWaiting(key), hasEnded };
   }
 
@@ -119,16 +120,22 @@ export class Sealer {
     return { relay: resolution && sealRelay(resolution), hidden: (entry as Write).visible === false || undefined };
   }
 
-  /** A busy period may have been held together by candidates that are now let go, so the seal says that it goes on. */
-  #markPeriods(group: Group, seals: ReadonlyMap<Event, Seal>): void {
+  /** Says in the seals how the candidates that are let go held a busy period together. Gives whether any still may. */
+  #markPeriods(group: Group, seals: ReadonlyMap<Event, Seal>): boolean {
     const arrow = this.#triggers.get(group.join);
+    if (!arrow) return false;
+    const [sealed, { name }] = [upTo(group.others, this.#toUs), group.join];
     let previous: Entry | undefined;
-    for (const [index, { event }] of arrow ? upTo(group.others, this.#toUs).entries() : []) {
+    for (const [index, { event }] of sealed.entries()) {
       if (!seals.has(event)) continue;
-      const { opener } = busyPeriodsOf(arrow!, group, event.scope).lastAmong(index + 1);
-      if (opener === previous) (seals.get(event)!.continues ??= []).push(group.join.name);
+      const { opener } = busyPeriodsOf(arrow, group, event.scope).lastAmong(index + 1);
+      if (opener === previous) (seals.get(event)!.continues ??= []).push(name);
       previous = opener;
     }
+    if (!arrow.until || sealed.length === 0) return false;
+    const open = openCandidates(arrow, group, this.#toUs);
+    (seals.get(sealed.at(-1)!.event)!.open ??= {})[name] = open;
+    return open.length > 0;
   }
 
   #lifecycle(source: string): SealedEvent[] {

@@ -10,6 +10,7 @@ const YOUNG_BYTES = 48 * MB;
 const [WARNING_SHARE, FATAL_SHARE] = [0.75, 0.9];
 /** A full collection keeps some garbage, and a replay's window comes and goes. What several leave is live. */
 const COLLECTIONS = 4;
+const STOP_DEADLINE_MS = 5000;
 
 /** Until `signal`, it warns when the heap is nearly full, and ends the process when it is. */
 export function watchHeap(logger: Logger, registry: Registry, signal: AbortSignal): void {
@@ -29,13 +30,21 @@ export function watchHeap(logger: Logger, registry: Registry, signal: AbortSigna
     if (recent.length < COLLECTIONS) return;
     if (share > FATAL_SHARE) {
       logger.fatal(`${message}. Nothing is lost: the next start goes on from the log.`);
-      process.exit(1);
+      observer.disconnect();
+      return fail();
     }
     if (share > WARNING_SHARE && !hasWarned) logger.warn(message);
     hasWarned = share > WARNING_SHARE;
   });
   observer.observe({ entryTypes: ['gc'] });
   signal.addEventListener('abort', () => observer.disconnect());
+}
+
+/** An exit in the middle of a statement crashes the embedded ClickHouse. So it stops as it always does, with less patience. */
+function fail(): void {
+  process.exitCode = 1;
+  process.kill(process.pid, 'SIGTERM');
+  setTimeout(() => process.kill(process.pid, 'SIGKILL'), STOP_DEADLINE_MS).unref();
 }
 
 function isFullCollection(entry: object): boolean {

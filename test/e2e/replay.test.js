@@ -35,16 +35,17 @@ const BRISK = ['--settle', '200ms', '--horizon', '1s'];
 const SMALL_HEAP = { env: { NODE_OPTIONS: '--max-old-space-size=256' } };
 
 /** Waits until it has read so many events, and has none of them left in memory but the `kept`. */
-function released(server, count, kept = 0) {
-  return server.until(async () => {
+async function released(server, count, kept = 0) {
+  await server.until(async () => {
     const metrics = await server.metrics();
     expect([total(metrics, READ), total(metrics, HELD), total(metrics, /^precursor_(unsettled|lag)/)]).toEqual([
       count,
       kept,
       0,
     ]);
-    return metrics;
   });
+  // That scrape may have read the totals just before the last commit.
+  return server.metrics();
 }
 
 test('causes that come a day late mend their rows, each action is counted once, and a copy is still a copy', async () => {
@@ -231,9 +232,9 @@ test(
         .catch(() => {});
     }
     expect(await server.exited).toMatchObject({
-      code: 1,
       stderr: expect.stringMatching(/"fatal".*--max-old-space-size=320/),
     });
+    expect(server.child.exitCode).not.toBe(0);
     const larger = await serve(flags);
     await larger.until(async () =>
       expect(total(await larger.metrics(), /^precursor_waiting\{/)).toBeGreaterThanOrEqual(sent),

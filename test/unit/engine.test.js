@@ -193,6 +193,47 @@ describe('a subject', () => {
   });
 });
 
+test('a busy period that 2,000 sealed objects hold open is kept without them, and ends with the last of them', () => {
+  const catalog = new Catalog([loadModel('kos')]);
+  const events = [];
+  const add = (type, data) =>
+    events.push({ source: 's', id: `${events.length}`, type, timeUs: 1e15 + 1e6 * events.length, scope: '', data });
+  const attach = (na, node) => {
+    add('na.created', { na });
+    add('address.assigned', { na, subnet: 's', node, vni: 1 });
+    add('na.local_implemented', { na });
+    if (node === 'far') add('na.remote_implemented', { na, node: 'here', vni: 1 });
+  };
+  add('subnet.created', { subnet: 's' });
+  add('subnet.validated', { subnet: 's' });
+  for (let at = 0; at < 2000; at++) attach(`local-${at}`, 'here');
+  attach('remote', 'far');
+  const sealed = () =>
+    withSealing(
+      catalog,
+      arriving(events, () => 0),
+      5e6,
+      (index) => index % 50 === 0,
+    );
+  expect(sealed().restored).toBeLessThan(150);
+
+  for (const [from, to] of [
+    [1, 2000],
+    [0, 1],
+  ]) {
+    for (let at = from; at < to; at++) add('na.deleted', { na: `local-${at}` });
+    attach(`again-${from}`, 'here');
+    attach(`remote-${from}`, 'far');
+    add('na.deleted', { na: `again-${from}` });
+  }
+  const rows = resolveAll(catalog, events);
+  const triggers = rows
+    .filter(({ type }) => type === 'na.remote_implemented')
+    .map((row) => events[row.other_causes[0].id].data.na);
+  expect(triggers).toEqual(['local-0', 'local-0', 'again-0']);
+  expect(sealed().rows).toEqual(byIdentity(rows));
+});
+
 test('a second event with the same identity and other content is refused, and the first stands', () => {
   const engine = new Engine(new Catalog([loadModel('kos')]));
   const event = { source: 's', id: '1', type: 'subnet.validated', timeUs: 1e15, scope: '', data: { subnet: 'a' } };
