@@ -3,6 +3,7 @@ import { build } from '../scripts/build.js';
 
 const NAMES = [
   'analyze',
+  'files',
   'infer',
   'scaling',
   'pipeline',

@@ -4,9 +4,11 @@
 // of one scale-up are slow together, and treating them as a hundred trials would find changes in noise.
 import { uniformInt } from 'pure-rand/distribution/uniformInt';
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
-import type { CompleteRow, PathStep, Row } from '../engine/index.ts';
+import type { PathStep, Row } from '../engine/index.ts';
+import { Numbers } from '../query/index.ts';
 import { identityOf, isComplete } from '../rows/index.ts';
 import { compareText, percentile, rankOf, sum } from '../statistics/index.ts';
+import { PackedPaths, type StepTimes } from './packed-paths.ts';
 
 const PERCENTS = [50, 95, 99];
 const RESAMPLES = 1000;
@@ -39,28 +41,43 @@ export interface Change {
   readonly steps: readonly { type: string; change_us: number; down_change_us: number; blocked_change_us: number }[];
 }
 
+interface Paths<Step> {
+  push(path: readonly PathStep[]): unknown;
+  at(index: number): readonly Step[] | undefined;
+}
+
 /** The actions of one type on one side. */
-export class Sample {
-  readonly #items: { us: number; write: number; path: CompleteRow['path'] }[] = [];
+export class Sample<Step extends StepTimes = PathStep> {
+  /** These three have an item for each complete action. */
+  readonly #latenciesUs = new Numbers();
+  readonly #writeNumbers = new Numbers();
+  readonly #paths: Paths<Step>;
   readonly #writes = new Map<string, number>();
   #incomplete = 0;
+
+  constructor(paths: Paths<Step> = []) {
+    this.#paths = paths;
+  }
 
   add(row: Row): void {
     if (row.status === 'incomplete') this.#incomplete++;
     if (!isComplete(row)) return;
     const key = identityOf(row.last_client_write);
     if (!this.#writes.has(key)) this.#writes.set(key, this.#writes.size);
-    this.#items.push({ us: row.latency_us, write: this.#writes.get(key)!, path: row.path });
+    this.#latenciesUs.push(row.latency_us);
+    this.#writeNumbers.push(this.#writes.get(key)!);
+    this.#paths.push(row.path);
   }
 
   get size(): Size {
-    return { actions: this.#items.length, writes: this.#writes.size, incomplete: this.#incomplete };
+    return { actions: this.#latenciesUs.length, writes: this.#writes.size, incomplete: this.#incomplete };
   }
 
   /** For each of PERCENTS: its value, its value in each resample, and the steps of the actions near it. */
-  estimates(seed: number): { us: number; resampled: number[]; near: (readonly PathStep[])[] }[] {
-    const items = this.#items.sort((a, b) => a.us - b.us);
-    const [values, writes] = [Float64Array.from(items, ({ us }) => us), Int32Array.from(items, ({ write }) => write)];
+  estimates(seed: number): { us: number; resampled: number[]; near: (readonly Step[])[] }[] {
+    const order = this.#latenciesUs.order();
+    const values = Float64Array.from(order, (index) => this.#latenciesUs.at(index));
+    const writes = Int32Array.from(order, (index) => this.#writeNumbers.at(index));
     const random = xoroshiro128plus(seed);
     const weights = new Uint32Array(this.#writes.size);
     const rounds = Array.from({ length: RESAMPLES }, () => {
@@ -69,9 +86,9 @@ export class Sample {
       return weightedPercentiles(values, writes, weights);
     });
     return PERCENTS.map((percent, index) => {
-      const rank = rankOf(percent, items.length) - 1;
-      const reach = Math.floor((items.length * (100 - percent)) / 500);
-      const near = items.slice(Math.max(0, rank - reach), rank + reach + 1).map(({ path }) => path);
+      const rank = rankOf(percent, order.length) - 1;
+      const reach = Math.floor((order.length * (100 - percent)) / 500);
+      const near = Array.from(order.subarray(Math.max(0, rank - reach), rank + reach + 1), (at) => this.#paths.at(at)!);
       return { us: percentile(values, percent), resampled: rounds.map((round) => round[index]!), near };
     });
   }
@@ -86,16 +103,29 @@ function weightedPercentiles(values: Float64Array, writes: Int32Array, weights: 
   });
 }
 
-export async function sampleByType(pages: AsyncIterable<Row[]> | Iterable<Row[]>): Promise<Map<string, Sample>> {
-  const samples = new Map<string, Sample>();
+type Pages = AsyncIterable<Row[]> | Iterable<Row[]>;
+
+export function sampleByType(pages: Pages): Promise<Map<string, Sample>> {
+  return fillSamples(pages, () => new Sample());
+}
+
+/** The same with no more of each path than `compare` needs, in a fraction of the memory. */
+export function packedSampleByType(pages: Pages): Promise<Samples> {
+  return fillSamples(pages, () => new Sample(new PackedPaths()));
+}
+
+export type Samples = Map<string, Sample<StepTimes>>;
+
+async function fillSamples<S extends Sample<StepTimes>>(pages: Pages, empty: () => S): Promise<Map<string, S>> {
+  const samples = new Map<string, S>();
   for await (const rows of pages) {
-    for (const row of rows) (samples.get(row.type) ?? samples.set(row.type, new Sample()).get(row.type)!).add(row);
+    for (const row of rows) (samples.get(row.type) ?? samples.set(row.type, empty()).get(row.type)!).add(row);
   }
   return samples;
 }
 
 /** The same samples always give the same answer. */
-export function compare(before: Map<string, Sample>, after: Map<string, Sample>): Comparison[] {
+export function compare(before: Samples, after: Samples): Comparison[] {
   return [...new Set([...before.keys(), ...after.keys()])].sort(compareText).map((type) => {
     const [first, second] = [before.get(type) ?? new Sample(), after.get(type) ?? new Sample()];
     const isEmpty = first.size.actions === 0 || second.size.actions === 0;
@@ -103,7 +133,7 @@ export function compare(before: Map<string, Sample>, after: Map<string, Sample>)
   });
 }
 
-function changesOf(before: Sample, after: Sample): Change[] {
+function changesOf(before: Sample<StepTimes>, after: Sample<StepTimes>): Change[] {
   const [firsts, seconds] = [before.estimates(1), after.estimates(2)];
   return PERCENTS.map((percent, index) => {
     const [first, second] = [firsts[index]!, seconds[index]!];
@@ -121,7 +151,7 @@ function changesOf(before: Sample, after: Sample): Change[] {
   });
 }
 
-function stepChanges(before: (readonly PathStep[])[], after: typeof before): Change['steps'][number][] {
+function stepChanges(before: (readonly StepTimes[])[], after: typeof before): Change['steps'][number][] {
   const types = new Set([...before, ...after].flat().map(({ type }) => type));
   return [...types].sort(compareText).map((type) => {
     const mean = (paths: typeof before, measure: 'us' | 'down_us' | 'blocked_us'): number =>

@@ -3,6 +3,7 @@ import { type Event, Fault, PROCESS_TYPES, compareEvents, formatEvent, heartbeat
 import type { Catalog } from '../model/index.ts';
 import { mergeWaiting, summarizeWaits } from '../rows/index.ts';
 import { type Reading, type Reject, toReject } from '../sources/index.ts';
+import type { Pager } from './pages.ts';
 import { AnalysisStats } from './stats.ts';
 
 /** `actions` are in event order. */
@@ -15,6 +16,8 @@ export interface AnalysisOptions {
   readonly borrowed?: readonly Event[];
   /** Without it, there is no table, nothing is waiting, and actions come in any order. Default true. */
   readonly isThorough?: boolean;
+  /** Hears of each reject, and once of each event that is accepted. */
+  readonly pager?: Pick<Pager, 'addEvent' | 'addReject'>;
 }
 
 /** The pipeline for a finite input: take everything in, then resolve once. */
@@ -22,6 +25,7 @@ export class Analysis {
   readonly #stats: AnalysisStats;
   readonly #borrowed: ReadonlySet<Event>;
   readonly #isThorough: boolean;
+  readonly #pager: AnalysisOptions['pager'];
   #engine: Engine;
   /** Actions before this time have been reported. */
   #reportedUs = -Infinity;
@@ -29,11 +33,12 @@ export class Analysis {
 
   constructor(
     catalog: Catalog,
-    { stats = new AnalysisStats(catalog), borrowed = [], isThorough = true }: AnalysisOptions = {},
+    { stats = new AnalysisStats(catalog), borrowed = [], isThorough = true, pager }: AnalysisOptions = {},
   ) {
     this.#stats = stats;
     this.#borrowed = new Set(borrowed);
     this.#isThorough = isThorough;
+    this.#pager = pager;
     this.#engine = new Engine(catalog);
     for (const event of borrowed) this.#engine.add(event);
   }
@@ -41,12 +46,11 @@ export class Analysis {
   /** Returns the reject, if the reading is one or the models make it one. */
   add(reading: Reading, file = ''): Reject | undefined {
     if (this.#findings) throw new Error('the analysis is finished; make a new one for more input');
-    const reject = reading.event ? this.#addEvent(reading.event) : reading.reject;
-    if (reject)
-      this.#stats.addRejects(reject.reason, {
-        count: 1,
-        first: [{ file, line: reading.line, message: reject.message }],
-      });
+    const { event, line } = reading;
+    const reject = event ? this.#addEvent(event, file, line) : reading.reject;
+    if (!reject) return undefined;
+    this.#stats.addRejects(reject.reason, { count: 1, first: [{ file, line, message: reject.message }] });
+    this.#pager?.addReject(reject, file, line);
     return reject;
   }
 
@@ -89,7 +93,7 @@ export class Analysis {
     return this.#isThorough ? actions.sort((a, b) => compareEvents(a.event, b.event)) : actions;
   }
 
-  #addEvent(event: Event): Reject | undefined {
+  #addEvent(event: Event, file: string, line: number): Reject | undefined {
     const stats = this.#stats;
     const outcome = this.#engine.add(event);
     if (outcome instanceof Fault) return toReject(outcome, formatEvent(event));
@@ -97,6 +101,7 @@ export class Analysis {
       stats.duplicates++;
     } else {
       stats.accepted++;
+      this.#pager?.addEvent(event, file, line);
       stats.endUs = Math.max(stats.endUs, event.timeUs);
       stats.totals.countRetry(stats.catalog, event);
       const { source, id, type, timeUs } = event;

@@ -10,7 +10,9 @@ import type { Catalog } from '../model/index.ts';
 import type { Format } from '../render/index.ts';
 import type { Diverter, Reading } from '../sources/index.ts';
 import { Analysis } from './analysis.ts';
-import { type JobEnd, type JobSettings, render, runJob } from './job.ts';
+import type { Archive } from './archive.ts';
+import { type JobEnd, type JobOutput, type JobSettings, isJobEnd, render, runJob } from './job.ts';
+import { Pager } from './pages.ts';
 import { hashText, peekScope } from './peek-scope.ts';
 import { Pool } from './pool.ts';
 import { sharedEvents } from './shared-events.ts';
@@ -25,6 +27,8 @@ const HEAP_PER_INPUT_BYTE = 12;
 export interface BatchOptions {
   readonly format: Format;
   readonly timezone?: string;
+  /** Takes every row, event and reject. No rows are then given as text. */
+  readonly archive?: Archive;
   /** Sizes at which the way of working changes. Results do not depend on them. */
   readonly limits?: Partial<Limits>;
 }
@@ -45,6 +49,8 @@ export class Batch {
   readonly #options: BatchOptions;
   readonly #limits: Limits;
   readonly #globalTypes: ReadonlySet<number>;
+  readonly #fileNumbers = new Map<string, number>();
+  readonly #pager: Pager | undefined;
   #held: { reading: Reading; file: string }[] = [];
   #spool: Spool | undefined;
   #pool: Pool | undefined;
@@ -52,6 +58,7 @@ export class Batch {
   constructor(catalog: Catalog, options: BatchOptions) {
     this.stats = new AnalysisStats(catalog);
     this.#options = options;
+    this.#pager = options.archive && new Pager(this.#fileNumbers);
     const budgetBytes = getHeapStatistics().heap_size_limit / HEAP_PER_INPUT_BYTE;
     this.#limits = {
       readingsInMemory: 10_000,
@@ -66,6 +73,7 @@ export class Batch {
   }
 
   diverterFor(file: string): Diverter {
+    this.#number(file);
     return (bytes, from, to, line) => {
       const scope = this.#spool ? peekScope(bytes, from, to, this.#globalTypes) : -1;
       if (scope >= 0) this.#spool!.add(scope % SCOPE_SHARDS, bytes, from, to, file, line);
@@ -74,28 +82,44 @@ export class Batch {
   }
 
   add(readings: readonly Reading[], file: string): void {
+    this.#number(file);
     for (const reading of readings) this.#held.push({ reading, file });
     if (this.#held.length > this.#limits.readingsInMemory) this.#spool ??= new Spool(SCOPE_SHARDS + 1);
     if (!this.#spool) return;
     for (const held of this.#held.splice(0)) this.#spoolReading(held.reading, held.file);
+    for (const page of this.#pager?.pages() ?? []) this.#options.archive!.add(page);
     // The threads start up while the rest is read.
     if (this.#spool.size > this.#limits.bytesForThreads) this.#pool ??= new Pool(this.stats.catalog);
   }
 
   /** Yields the rows as text, if the format has rows, and the share of the work that is done. Then `stats` is whole. */
   async *finish(): AsyncGenerator<string | number> {
+    for await (const result of this.#resolve()) {
+      if (typeof result === 'object') this.#options.archive!.add(result);
+      else yield result;
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#pool?.close();
+    this.#spool?.close();
+  }
+
+  async *#resolve(): AsyncGenerator<JobOutput | number> {
     const { catalog } = this.stats;
     const { format, timezone } = this.#options;
     if (!this.#spool) {
-      const analysis = new Analysis(catalog, { stats: this.stats });
+      const analysis = new Analysis(catalog, { stats: this.stats, pager: this.#pager });
       for (const { reading, file } of this.#held) analysis.add(reading, file);
-      yield* render(analysis.finish().actions, format);
+      const { actions } = analysis.finish();
+      yield* this.#pager?.pages(actions) ?? render(actions, format);
       return;
     }
 
     const shards = this.#spool.finish();
     const globals = shards.pop()!;
-    const settings: JobSettings = { format, timezone, budgetBytes: this.#limits.budgetBytes, borrowed: [] };
+    const [{ budgetBytes }, fileNumbers] = [this.#limits, this.#pager && this.#fileNumbers];
+    const settings: JobSettings = { format, timezone, budgetBytes, borrowed: [], fileNumbers };
     const others: Event[] = [];
     const lend = (event: Event): unknown => event.type !== PROCESS_ALIVE && others.push(event);
     this.#merge(yield* runJob(catalog, globals, settings, lend));
@@ -109,14 +133,13 @@ export class Batch {
     );
     let [done, doneBytes] = [0, 0];
     for await (const result of this.#pool?.run(jobs, shared) ?? inThisThread(catalog, jobs, shared)) {
-      if (typeof result !== 'string') this.#merge(result);
-      yield typeof result === 'string' ? result : (doneBytes += sizeOf(jobs[done++]!)) / this.#spool.size;
+      if (isJobEnd(result)) this.#merge(result);
+      yield isJobEnd(result) ? (doneBytes += sizeOf(jobs[done++]!)) / this.#spool.size : result;
     }
   }
 
-  async close(): Promise<void> {
-    await this.#pool?.close();
-    this.#spool?.close();
+  #number(file: string): void {
+    if (!this.#fileNumbers.has(file)) this.#fileNumbers.set(file, this.#fileNumbers.size);
   }
 
   #merge({ stats, wasCut }: JobEnd): void {
@@ -125,15 +148,21 @@ export class Batch {
   }
 
   #spoolReading({ event, reject, line }: Reading, file: string): void {
-    if (reject)
+    if (reject) {
+      this.#pager?.addReject(reject, file, line);
       return this.stats.addRejects(reject.reason, { count: 1, first: [{ file, line, message: reject.message }] });
+    }
     const bytes = Buffer.from(formatEvent(event));
     const shard = this.stats.catalog.isGlobal(event.type) ? GLOBAL_SHARD : hashText(event.scope) % SCOPE_SHARDS;
     this.#spool!.add(shard, bytes, 0, bytes.length, file, line);
   }
 }
 
-function* inThisThread(catalog: Catalog, jobs: readonly Block[][], settings: JobSettings): Generator<string | JobEnd> {
+function* inThisThread(
+  catalog: Catalog,
+  jobs: readonly Block[][],
+  settings: JobSettings,
+): Generator<JobOutput | JobEnd> {
   for (const job of jobs) yield yield* runJob(catalog, job, settings);
 }
 

@@ -1,6 +1,8 @@
 export * from './analysis.ts';
+export * from './archive.ts';
 export * from './batch.ts';
 export * from './job.ts';
+export type { Page, PlacedReject } from './pages.ts';
 export * from './peek-scope.ts';
 export * from './pool.ts';
 export * from './spool.ts';

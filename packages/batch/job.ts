@@ -4,6 +4,7 @@ import type { Event } from '../events/index.ts';
 import type { Catalog } from '../model/index.ts';
 import { type Format, ROW_FORMATS } from '../render/index.ts';
 import { Analysis, lookAheadUs } from './analysis.ts';
+import { type Page, Pager } from './pages.ts';
 import { type Block, Spool, readBlocks, sizeOf } from './spool.ts';
 import { AnalysisStats, type StatsData } from './stats.ts';
 
@@ -15,7 +16,11 @@ export interface JobSettings {
   /** The most input that an engine holds at once. */
   readonly budgetBytes: number;
   readonly borrowed: readonly Event[];
+  /** With these, a job gives pages in place of text. */
+  readonly fileNumbers?: ReadonlyMap<string, number>;
 }
+
+export type JobOutput = string | Page;
 
 export interface JobEnd {
   readonly stats: StatsData;
@@ -23,15 +28,22 @@ export interface JobEnd {
   readonly wasCut: boolean;
 }
 
-/** Yields the rows as text, if the format has rows. `onAccepted` hears of each event that was not rejected. */
+export function isJobEnd(result: JobOutput | JobEnd): result is JobEnd {
+  return typeof result !== 'string' && 'stats' in result;
+}
+
+/** Yields pages, or the rows as text if the format has rows. `onAccepted` hears of each event that was not rejected. */
 export function* runJob(
   catalog: Catalog,
   blocks: readonly Block[],
-  { format, timezone, budgetBytes, borrowed }: JobSettings,
+  { format, timezone, budgetBytes, borrowed, fileNumbers }: JobSettings,
   onAccepted?: (event: Event) => void,
-): Generator<string, JobEnd> {
+): Generator<JobOutput, JobEnd> {
   const stats = new AnalysisStats(catalog);
-  const analysis = new Analysis(catalog, { stats, borrowed, isThorough: format !== 'prometheus' });
+  const pager = fileNumbers && new Pager(fileNumbers);
+  const output = (actions: readonly Resolution[]): Iterable<JobOutput> =>
+    pager?.pages(actions) ?? render(actions, format);
+  const analysis = new Analysis(catalog, { stats, borrowed, pager, isThorough: format !== 'prometheus' });
   const take = (some: readonly Block[]): void =>
     readBlocks(some, timezone, (reading, file) => {
       if (!analysis.add(reading, file)) onAccepted?.(reading.event!);
@@ -41,12 +53,12 @@ export function* runJob(
     // Two windows are held at a time, so an object is remembered for a whole window after its end.
     for (const window of inWindows(blocks, budgetBytes / 4, timezone)) {
       take(window.blocks);
-      yield* render(analysis.advanceTo(window.fromUs - lookAheadUs(catalog)), format);
+      yield* output(analysis.advanceTo(window.fromUs - lookAheadUs(catalog)));
     }
   } else {
     take(blocks);
   }
-  yield* render(analysis.finish().actions, format);
+  yield* output(analysis.finish().actions);
   return { stats: stats.toData(), wasCut };
 }
 

@@ -3,7 +3,7 @@ import { availableParallelism, totalmem } from 'node:os';
 import { getHeapStatistics } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import type { Catalog } from '../model/index.ts';
-import type { JobEnd, JobSettings } from './job.ts';
+import { type JobEnd, type JobOutput, type JobSettings, isJobEnd } from './job.ts';
 import { type Block, sizeOf } from './spool.ts';
 
 const MAX_THREADS = 8;
@@ -34,7 +34,7 @@ export class Pool {
     });
   }
 
-  async *run(jobs: readonly Block[][], settings: JobSettings): AsyncGenerator<string | JobEnd> {
+  async *run(jobs: readonly Block[][], settings: JobSettings): AsyncGenerator<JobOutput | JobEnd> {
     const queues = this.#threads.map((thread) => ({ thread, jobs: [] as Block[][], bytes: 0 }));
     const turns = jobs.map((job) => {
       const queue = queues.reduce((least, one) => (one.bytes < least.bytes ? one : least));
@@ -45,9 +45,9 @@ export class Pool {
     for (const queue of queues) queue.thread.worker.postMessage({ jobs: queue.jobs, settings });
     for (const { messages, unread } of turns) {
       for (;;) {
-        const [message] = (await messages.next().catch(explain)).value as [string | JobEnd];
+        const [message] = (await messages.next().catch(explain)).value as [JobOutput | JobEnd];
         yield message;
-        if (typeof message !== 'string') break;
+        if (isJobEnd(message)) break;
         Atomics.sub(unread, 0, 1);
         Atomics.notify(unread, 0);
       }

@@ -1,10 +1,7 @@
 // Lines of events, sorted into shards in a temporary file. Any thread of the process can read a shard.
 import { isAscii } from 'node:buffer';
-import { randomUUID } from 'node:crypto';
-import { closeSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { type Reading, readEventText, readMessage } from '../sources/index.ts';
+import { TemporaryFile, readTemporary } from './temporary-file.ts';
 
 const BLOCK_BYTES = 64 * 1024;
 /** Before each line come its length and its number, seven bits to a byte, so that ASCII stays ASCII. */
@@ -27,8 +24,7 @@ interface Shard {
 
 export class Spool {
   readonly #shards: Shard[];
-  readonly #descriptor: number;
-  #size = 0;
+  readonly #file = new TemporaryFile();
 
   constructor(shardCount: number) {
     this.#shards = Array.from({ length: shardCount }, () => ({
@@ -37,14 +33,10 @@ export class Spool {
       used: 0,
       file: '',
     }));
-    const path = join(tmpdir(), `precursor-${randomUUID()}`);
-    this.#descriptor = explained(() => openSync(path, 'wx+', 0o600));
-    // With no name, it goes away with the process, however that ends.
-    unlinkSync(path);
   }
 
   get size(): number {
-    return this.#size;
+    return this.#file.size;
   }
 
   add(index: number, bytes: Buffer, from: number, to: number, file: string, line: number): void {
@@ -67,17 +59,14 @@ export class Spool {
   }
 
   close(): void {
-    closeSync(this.#descriptor);
+    this.#file.close();
   }
 
   #flush(shard: Shard): void {
     const { buffer, used: length, file } = shard;
     if (length === 0) return;
-    for (let done = 0; done < length;) {
-      done += explained(() => writeSync(this.#descriptor, buffer, done, length - done, this.#size + done));
-    }
-    shard.blocks.push({ descriptor: this.#descriptor, position: this.#size, length, file });
-    this.#size += length;
+    shard.blocks.push({ descriptor: this.#file.descriptor, position: this.#file.size, length, file });
+    this.#file.append(buffer, length);
     shard.used = 0;
   }
 }
@@ -92,7 +81,7 @@ export function readBlocks(blocks: readonly Block[], timezone: string | undefine
   let bytes = Buffer.alloc(0);
   for (const { descriptor, position, length, file } of blocks) {
     if (length > bytes.length) bytes = Buffer.allocUnsafeSlow(Math.max(length, BLOCK_BYTES));
-    if (readSync(descriptor, bytes, 0, length, position) !== length) throw new Error('a temporary file was cut short');
+    readTemporary(descriptor, bytes, position, length);
     // Decoding a block at once is much the fastest, and right for each line that is all ASCII.
     const text = bytes.toString('latin1', 0, length);
     const isPlain = isAscii(bytes.subarray(0, length));
@@ -119,15 +108,4 @@ function readSevens(bytes: Buffer, from: number, to: number): number {
   let value = 0;
   for (let at = from; at < to; at++) value = value * 128 + bytes[at]!;
   return value;
-}
-
-function explained<T>(task: () => T): T {
-  try {
-    return task();
-  } catch (cause) {
-    const { code } = cause as NodeJS.ErrnoException;
-    throw new Error(`a large input needs room for its events in ${tmpdir()} (${code}); set TMPDIR to another folder`, {
-      cause,
-    });
-  }
 }

@@ -4,7 +4,7 @@ import { Catalog, type Model } from '../model/index.ts';
 import { type JobSettings, runJob } from './job.ts';
 import type { Block } from './spool.ts';
 
-/** So many texts may be waiting to be printed. */
+/** So many texts or pages may be waiting to be taken. */
 const AHEAD = 64;
 
 const { models, unread } = workerData as { models: Model[]; unread: Int32Array };

@@ -1,7 +1,8 @@
 // Latency by the values of one dimension.
 import type { CompleteRow } from '../engine/index.ts';
-import { compareText, groupBy, percentile } from '../statistics/index.ts';
+import { compareText, percentile } from '../statistics/index.ts';
 import { dimensionOf } from './dimensions.ts';
+import { Tallies } from './sequences.ts';
 
 export interface Breakdown {
   /** How many values there are, listed or not. */
@@ -19,15 +20,17 @@ export interface Group {
   readonly max_us: number;
 }
 
-export function breakdownOf(rows: readonly CompleteRow[], field: string, limit: number): Breakdown {
-  const groups = Array.from(
-    groupBy(rows, (row) => dimensionOf(row, field)),
-    ([value, some]) => {
-      const latencies = Float64Array.from(some, (row) => row.latency_us).sort();
-      const at = (percent: number): number => percentile(latencies, percent);
-      return { value, actions: some.length, p50_us: at(50), p95_us: at(95), max_us: at(100) };
-    },
-  );
+export function breakdownOf(rows: Iterable<CompleteRow>, field: string, limit: number): Breakdown {
+  const values = new Tallies<{ value: string; latenciesUs: number[] }>();
+  for (const row of rows) {
+    const value = dimensionOf(row, field);
+    values.of(value, () => ({ value, latenciesUs: [] })).latenciesUs.push(row.latency_us);
+  }
+  const groups = values.all.map(({ value, latenciesUs }) => {
+    const sorted = Float64Array.from(latenciesUs).sort();
+    const at = (percent: number): number => percentile(sorted, percent);
+    return { value, actions: sorted.length, p50_us: at(50), p95_us: at(95), max_us: at(100) };
+  });
   groups.sort((a, b) => b.p95_us - a.p95_us || compareText(a.value, b.value));
   return { values: groups.length, groups: groups.slice(0, limit) };
 }

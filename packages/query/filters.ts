@@ -155,9 +155,13 @@ export function givenIn(filter: ActionFilter): (keyof ActionFilter)[] {
   return (Object.keys(FILTERS) as (keyof ActionFilter)[]).filter((name) => filter[name] !== undefined);
 }
 
-export function passing<T extends Row>(rows: readonly T[], filter: ActionFilter): T[] {
+export function testOf(filter: ActionFilter): (row: Row) => boolean {
   const names = givenIn(filter);
-  return rows.filter((row) => names.every((name) => FILTERS[name].test(row, filter[name] as never)));
+  return (row) => names.every((name) => FILTERS[name].test(row, filter[name] as never));
+}
+
+export function passing<T extends Row>(rows: readonly T[], filter: ActionFilter): T[] {
+  return rows.filter(testOf(filter));
 }
 
 export function whereActions(filter: ActionFilter): string {

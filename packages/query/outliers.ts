@@ -4,7 +4,7 @@ import { identityHash } from '../events/index.ts';
 import { identityOf } from '../rows/index.ts';
 import { compareText, groupBy, percentile } from '../statistics/index.ts';
 import { type Described, dimensionOf, dimensionsIn } from './dimensions.ts';
-import { type ActionFilter, givenIn, passing } from './filters.ts';
+import { type ActionFilter, givenIn, testOf } from './filters.ts';
 import { type Suspect, type Trial, findSuspects } from './suspects.ts';
 
 /** Which actions count as slow. Without any of these, those above `SLOW_PERCENTILE`. */
@@ -56,19 +56,25 @@ export interface Case extends Described, Pick<CompleteRow, 'latency_us' | 'last_
   readonly path: readonly Pick<PathStep, 'type' | 'us' | 'down_us' | 'blocked_us' | 'reason'>[];
 }
 
-export function outliersOf(rows: readonly CompleteRow[], given: Selection): Outliers {
-  const latencies = Float64Array.from(rows, (row) => row.latency_us).sort();
-  const selection = selectionFor(given, rows.length > 0 ? percentile(latencies, SLOW_PERCENTILE) : 0);
-  const slow = new Set(passing(rows, selection));
-  const sampled = (some: readonly CompleteRow[]): CompleteRow[] =>
-    some.filter(({ source, id }) => parseInt(identityHash(source, id).slice(0, 8), 16) % some.length < MAX_COMPARED);
-  const [slowRows, otherRows] = [rows.filter((row) => slow.has(row)), rows.filter((row) => !slow.has(row))];
-  return {
-    selection,
-    slow: slow.size,
-    others: otherRows.length,
-    ...compareCases(sampled(slowRows), sampled(otherRows)),
-  };
+/** It goes through `rows` twice: to count the slow ones and the others, and then to take a sample of each. */
+export function outliersOf(rows: Iterable<CompleteRow>, given: Selection): Outliers {
+  const [latenciesUs, isGiven] = [[] as number[], testOf(given)];
+  let slow = 0;
+  for (const row of rows) {
+    latenciesUs.push(row.latency_us);
+    if (isGiven(row)) slow++;
+  }
+  const sorted = Float64Array.from(latenciesUs).sort();
+  const selection = selectionFor(given, sorted.length > 0 ? percentile(sorted, SLOW_PERCENTILE) : 0);
+  if (givenIn(given).length === 0) slow = latenciesUs.filter((us) => us >= selection.min_latency!).length;
+  const others = sorted.length - slow;
+
+  const [slowRows, otherRows, isSlow] = [[] as CompleteRow[], [] as CompleteRow[], testOf(selection)];
+  for (const row of rows) {
+    const [sample, count] = isSlow(row) ? [slowRows, slow] : [otherRows, others];
+    if (parseInt(identityHash(row.source, row.id).slice(0, 8), 16) % count < MAX_COMPARED) sample.push(row);
+  }
+  return { selection, slow, others, ...compareCases(slowRows, otherRows) };
 }
 
 /** `usualUs` is the latency at `SLOW_PERCENTILE`. */

@@ -1,10 +1,11 @@
-// The figures of a summary and of an overview, from rows in memory. packages/query-sql has the same in SQL.
+// The figures of a summary and of an overview, in one pass over rows. packages/query-sql has the same in SQL.
 import { type CompleteRow, type Row, STATUSES, type Status, routeOf } from '../engine/index.ts';
 import { parseDuration } from '../events/index.ts';
 import { isComplete, timeUsOf } from '../rows/index.ts';
-import { compareText, greatest, groupsOf, percentile, sum } from '../statistics/index.ts';
+import { compareText, groupsOf, percentile, sum } from '../statistics/index.ts';
 import { type Overview, RESTARTS_LISTED, type Span, type Split, type Summary } from './answers.ts';
-import { ifUnknown, splitOf } from './split.ts';
+import { Tallies } from './sequences.ts';
+import { type SplitSum, addStep, emptySplit, finishSplit, ifUnknown } from './split.ts';
 
 const durations = (list: string): number[] => list.split(' ').map(parseDuration);
 
@@ -26,23 +27,44 @@ export function grainUsFor(lengthUs: number): number {
   return GRAINS_US.findLast((us) => us * MIN_GRAINS <= lengthUs) ?? GRAINS_US[0]!;
 }
 
+interface TypeTally {
+  readonly first: Row;
+  last: Row;
+  readonly counts: Record<Status, number>;
+  readonly latenciesUs: number[];
+  oldestUnservedUs: number | undefined;
+  readonly split: SplitSum;
+}
+
 /** `rows` are oldest first. */
-export function summarize(rows: readonly Row[]): Summary[] {
-  const summaries = groupsOf(rows, ({ type }) => type).map((group): Summary => {
-    const complete = group.filter(isComplete);
-    const latencies = Float64Array.from(complete, (row) => row.latency_us).sort();
-    const at = (percent: number): number => (complete.length > 0 ? percentile(latencies, percent) : 0);
-    const counts = STATUSES.map((status) => [status, sum(group, (row) => Number(row.status === status))]);
-    return {
-      type: group[0].type,
-      ...(Object.fromEntries(counts) as Record<Status, number>),
-      ...{ p50_us: at(50), p95_us: at(95), p99_us: at(99), max_us: at(100) },
-      max_oldest_unserved_us: greatest(complete, (row) => row.oldest_unserved_us) ?? 0,
-      ...splitOf(complete.flatMap(({ path }) => path)),
-      ...{ first_us: timeUsOf(group[0]), last_us: timeUsOf(group.at(-1)!) },
-    };
-  });
-  return summaries.sort((a, b) => compareText(a.type, b.type));
+export function summarize(rows: Iterable<Row>): Summary[] {
+  const types = new Tallies<TypeTally>();
+  for (const row of rows) {
+    const tally = types.of(row.type, () => {
+      const counts = Object.fromEntries(STATUSES.map((status) => [status, 0])) as TypeTally['counts'];
+      return { first: row, last: row, counts, latenciesUs: [], oldestUnservedUs: undefined, split: emptySplit() };
+    });
+    tally.last = row;
+    tally.counts[row.status]++;
+    if (!isComplete(row)) continue;
+    tally.latenciesUs.push(row.latency_us);
+    tally.oldestUnservedUs = Math.max(tally.oldestUnservedUs ?? -Infinity, row.oldest_unserved_us);
+    for (const step of row.path) addStep(tally.split, step);
+  }
+  return types.all.map(toSummary).sort((a, b) => compareText(a.type, b.type));
+}
+
+function toSummary({ first, last, counts, latenciesUs, oldestUnservedUs = 0, split }: TypeTally): Summary {
+  const sorted = Float64Array.from(latenciesUs).sort();
+  const at = (percent: number): number => (sorted.length > 0 ? percentile(sorted, percent) : 0);
+  return {
+    type: first.type,
+    ...counts,
+    ...{ p50_us: at(50), p95_us: at(95), p99_us: at(99), max_us: at(100) },
+    max_oldest_unserved_us: oldestUnservedUs,
+    ...finishSplit(split),
+    ...{ first_us: timeUsOf(first), last_us: timeUsOf(last) },
+  };
 }
 
 type Part = Exclude<keyof Split, 'down_unknown_us'>;
@@ -87,36 +109,46 @@ export function finishOverview({ column_us, heat, matrix, restarts, routes }: Ov
   };
 }
 
-export function overviewOf(rows: readonly CompleteRow[], span: Span): Overview {
+type Growing<Cells extends readonly object[]> = { -readonly [Field in keyof Cells[number]]: Cells[number][Field] };
+
+export function overviewOf(rows: Iterable<CompleteRow>, span: Span): Overview {
   const column_us = columnUsFor(span);
-  const cellOf = (row: CompleteRow): { time_us: number; latency_us: number } => ({
-    time_us: timeUsOf(row) - (timeUsOf(row) % column_us),
-    latency_us: LATENCY_ROWS_US.findLast((us) => us <= row.latency_us) ?? 0,
-  });
-  const labelsOf = (row: CompleteRow): { last_client_write: string; last_process_start: string } => ({
-    last_client_write: row.last_client_write.label,
-    last_process_start: row.downtime_delay_us > 0 ? row.last_process_start!.label : '',
-  });
-  const started = rows.filter(({ last_process_start: start }) => start && timeUsOf(start) >= span.first_us);
-  const startOf = ({ last_process_start: start }: CompleteRow): { time_us: number; source: string } => ({
-    time_us: timeUsOf(start!),
-    source: start!.source,
-  });
+  const heat = new Tallies<Growing<Overview['heat']>>();
+  const matrix = new Tallies<Growing<Overview['matrix']>>();
+  const restarts = new Tallies<Growing<Overview['restarts']>>();
+  const routes = new Tallies<{ types: string[]; count: number; steps: SplitSum[] }>();
+  for (const row of rows) {
+    const { last_process_start: start, downtime_delay_us: delayUs, path } = row;
+    const timeUs = timeUsOf(row);
+    const time_us = timeUs - (timeUs % column_us);
+    const latency_us = LATENCY_ROWS_US.findLast((us) => us <= row.latency_us) ?? 0;
+    heat.of(`${time_us} ${latency_us}`, () => ({ time_us, latency_us, count: 0 })).count++;
+
+    const labels = {
+      last_client_write: row.last_client_write.label,
+      last_process_start: delayUs > 0 ? start!.label : '',
+    };
+    const cell = matrix.of(JSON.stringify(labels), () => ({ ...labels, count: 0, max_delay_us: delayUs }));
+    cell.count++;
+    cell.max_delay_us = Math.max(cell.max_delay_us, delayUs);
+
+    if (start && timeUsOf(start) >= span.first_us) {
+      const { time, source } = start;
+      const restart = restarts.of(`${time} ${source}`, () => ({ time_us: timeUsOf(start), source, delayed: 0 }));
+      if (delayUs > 0) restart.delayed++;
+    }
+
+    const types = routeOf(row);
+    const route = routes.of(JSON.stringify(types), () => ({ types, count: 0, steps: path.map(emptySplit) }));
+    route.count++;
+    path.forEach((step, at) => addStep(route.steps[at]!, step));
+  }
   return finishOverview({
-    column_us,
-    heat: groupsOf(rows, cellOf).map((group) => ({ ...cellOf(group[0]), count: group.length })),
-    matrix: groupsOf(rows, labelsOf).map((group) => {
-      const max_delay_us = greatest(group, (row) => row.downtime_delay_us)!;
-      return { ...labelsOf(group[0]), count: group.length, max_delay_us };
-    }),
-    restarts: groupsOf(started, startOf).map((group) => {
-      return { ...startOf(group[0]), delayed: sum(group, (row) => Number(row.downtime_delay_us > 0)) };
-    }),
-    routes: groupsOf(rows, routeOf).map((group) => {
-      const steps = group[0].path.map((_, at) => splitOf(group.map(({ path }) => path[at]!)));
-      const total = (measure: keyof Split): number[] => steps.map((step) => step[measure] ?? 0);
+    ...{ column_us, heat: heat.all, matrix: matrix.all, restarts: restarts.all },
+    routes: routes.all.map(({ types, count, steps }) => {
+      const total = (measure: keyof Split): number[] => steps.map((step) => step[measure]);
       const split = { us: total('us'), down_us: total('down_us'), blocked_us: total('blocked_us') };
-      return { types: routeOf(group[0]), count: group.length, ...split, down_unknown_us: total('down_unknown_us') };
+      return { types, count, ...split, down_unknown_us: total('down_unknown_us') };
     }),
   });
 }

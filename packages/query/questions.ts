@@ -1,5 +1,5 @@
 // The questions that the CLI and the explorer ask. The `Backend` interface, the routes, the OpenAPI file and the
-// HTTP client all follow this table, so a new question is an entry here and a method in each of `MemoryBackend` and
+// HTTP client all follow this table, so a new question is an entry here and a method in each of `RowBackend` and
 // `SqlBackend`. A test holds those two to the same answers.
 import type { Row } from '../engine/index.ts';
 import type { Waiting } from '../rows/index.ts';

@@ -1,9 +1,10 @@
 // How long a client write took to cause all that it caused.
-import type { CompleteRow } from '../engine/index.ts';
+import type { CompleteRow, EventReference, Row } from '../engine/index.ts';
 import type { Model } from '../model/index.ts';
-import { type RawEvent, identityOf } from '../rows/index.ts';
-import { compareText, groupsOf, percentile } from '../statistics/index.ts';
+import { type RawEvent, identityOf, isComplete } from '../rows/index.ts';
+import { compareText, percentile } from '../statistics/index.ts';
 import type { Spread } from './answers.ts';
+import { Tallies } from './sequences.ts';
 import { nameWrite } from './timeline.ts';
 
 export interface SpreadsOfWrite {
@@ -15,16 +16,18 @@ export interface SpreadsOfWrite {
 }
 
 /** `rows` all have the same last client write. */
-export function spreadOf(rows: readonly CompleteRow[]): Spread[] {
-  return groupsOf(rows, ({ type }) => type).map((group) => {
-    const [{ type, last_client_write: write, last_client_write_type }] = group;
-    const latencies = Float64Array.from(group, (row) => row.latency_us).sort();
+export function spreadOf(rows: Iterable<CompleteRow>): Spread[] {
+  const types = new Tallies<{ first: CompleteRow; latenciesUs: number[] }>();
+  for (const row of rows) types.of(row.type, () => ({ first: row, latenciesUs: [] })).latenciesUs.push(row.latency_us);
+  return types.all.map(({ first, latenciesUs }) => {
+    const { type, last_client_write: write, last_client_write_type } = first;
+    const latencies = Float64Array.from(latenciesUs).sort();
     const [p50_us, p99_us, all_us] = [percentile(latencies, 50), percentile(latencies, 99), latencies.at(-1)!];
     const { id, source, time } = write;
     return {
       write: { type: last_client_write_type, id, source, time },
       type,
-      actions: group.length,
+      actions: latencies.length,
       p50_us,
       p99_us,
       all_us,
@@ -50,9 +53,27 @@ export function bySlowestSpread(a: Spread, b: Spread): number {
   return b.all_us - a.all_us || compareText(a.write.time + a.write.id + a.type, b.write.time + b.write.id + b.type);
 }
 
-export function slowestWrites(writes: readonly SpreadsOfWrite[], limit: number): SpreadsOfWrite[] {
-  const orderOf = ({ write }: SpreadsOfWrite): string => write.time + write.id;
+export function slowestWrites<Write extends Omit<SpreadsOfWrite, 'spreads'>>(
+  writes: readonly Write[],
+  limit: number,
+): Write[] {
+  const orderOf = ({ write }: Write): string => write.time + write.id;
   return writes.toSorted((a, b) => b.slowest_us - a.slowest_us || compareText(orderOf(a), orderOf(b))).slice(0, limit);
+}
+
+type SlowWrite = Pick<SpreadsOfWrite, 'slowest_us'> & { readonly write: EventReference };
+
+/** The writes behind the slowest rows. It reads on through a tie for the last place, which `slowestWrites` settles. */
+export function slowestWritesOf(slowestFirst: Iterable<Row>, limit: number): SlowWrite[] {
+  const writes = new Map<string, SlowWrite>();
+  let lastUs = Infinity;
+  for (const row of slowestFirst) {
+    if (!isComplete(row) || (writes.size >= limit && row.latency_us < lastUs)) break;
+    const { last_client_write: write, latency_us: slowest_us } = row;
+    if (!writes.has(identityOf(write))) writes.set(identityOf(write), { write, slowest_us });
+    lastUs = slowest_us;
+  }
+  return slowestWrites([...writes.values()], limit);
 }
 
 export function slowestSpreads(writes: readonly SpreadsOfWrite[], type: string | undefined, limit: number): Spread[] {

@@ -1,5 +1,11 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { type Change, type Comparison, type Sample, compare, sampleByType } from '../../packages/assessment/index.ts';
+import {
+  type Change,
+  type Comparison,
+  type Samples,
+  compare,
+  packedSampleByType,
+} from '../../packages/assessment/index.ts';
 import { formatDuration } from '../../packages/events/index.ts';
 import type { Moment } from '../../packages/query/index.ts';
 import { columns, formatCount } from '../../packages/text/index.ts';
@@ -49,11 +55,8 @@ function readRange(value: string): Range {
   return ends.map((end) => (end === '' ? undefined : readMoment(end))) as unknown as Range;
 }
 
-function sample(
-  { backend, filter, nowUs }: Inquiry,
-  [from, to]: Range = [undefined, undefined],
-): Promise<Map<string, Sample>> {
-  return sampleByType(backend.actions({ ...filter, ...rangeOf(from, to, nowUs) }));
+function sample({ backend, filter, nowUs }: Inquiry, [from, to]: Range = [undefined, undefined]): Promise<Samples> {
+  return packedSampleByType(backend.actions({ ...filter, ...rangeOf(from, to, nowUs) }));
 }
 
 function toText(comparisons: readonly Comparison[]): string {

@@ -1,7 +1,6 @@
 // What the commands share that answer a question, from files or from a running service.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { Analysis, AnalysisStats, type Findings } from '../../packages/batch/index.ts';
-import { toRow } from '../../packages/engine/index.ts';
+import { Analysis, AnalysisStats, Archive, type Findings } from '../../packages/batch/index.ts';
 import { type Event, quote } from '../../packages/events/index.ts';
 import type { ServiceError } from '../../packages/http/index.ts';
 import { type Model, actionTypes, suggest } from '../../packages/model/index.ts';
@@ -10,21 +9,18 @@ import {
   type Backend,
   type Condition,
   HttpBackend,
-  MemoryBackend,
   type Moment,
-  RAW_SHOWN,
-  REJECTS_LISTED,
+  RowBackend,
   checkDimension,
   parseCondition,
   parseMoment,
 } from '../../packages/query/index.ts';
-import { toRawEvent } from '../../packages/rows/index.ts';
 import type { Reject } from '../../packages/sources/index.ts';
-import { compareText } from '../../packages/statistics/index.ts';
 import { UsageError } from './errors.ts';
 import { type FileOptions, addFileOptions, conclude, readOptionsOf } from './files.ts';
 import { print, readFiles } from './io.ts';
 import { urlOption } from './options.ts';
+import { runBatch } from './run-batch.ts';
 import { bearer, readToken, secretOption } from './secrets.ts';
 
 export interface QuestionOptions extends FileOptions {
@@ -161,17 +157,8 @@ export async function analyzeFiles(
   return { findings, events, rejects };
 }
 
+/** Its temporary files last as long as the process. */
 async function fileBackend(files: readonly string[], given: FileOptions): Promise<Backend> {
-  const { findings, events, rejects } = await analyzeFiles(files, given, REJECTS_LISTED);
-  const counts = Array.from(findings.rejects, ([reason, { count }]) => ({ reason, count }));
-  const latest = rejects.toReversed().map(({ reason, message, origin, raw }) => {
-    return { reason, message, origin, raw: raw.slice(0, RAW_SHOWN).toWellFormed(), cut: raw.length > RAW_SHOWN };
-  });
-  return new MemoryBackend({
-    about: { models: findings.catalog.models, now_us: findings.endUs, live: false },
-    rows: findings.actions.map(toRow),
-    events: events.map(toRawEvent),
-    waiting: findings.waiting,
-    rejects: { counts: counts.sort((a, b) => compareText(a.reason, b.reason)), latest },
-  });
+  const archive = new Archive();
+  return new RowBackend(archive.holdings(await runBatch(files, given, { format: 'table', archive })));
 }
