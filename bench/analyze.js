@@ -5,14 +5,21 @@ import { histogramsIn, medians, node, report, secondsOf, total } from './measure
 
 export const analyze = (file, model = 'kos') => node(CLI, 'analyze', '--model', model, '--format', 'prometheus', file);
 
+async function kosCase(minutes) {
+  const file = await kos(minutes);
+  const { events, histograms } = await expectedOf(file);
+  const check = (metrics) => assert.deepEqual(histogramsIn(metrics), histograms);
+  return [`${events.toLocaleString('en-US')} KOS events`, file, 'kos', check];
+}
+
 export async function run() {
-  const [events, audit] = [await kos(10), await auditLog(200)];
-  const { histograms } = await expectedOf(events);
+  const audit = await auditLog(200);
   const bound = (metrics) =>
     total(metrics, 'precursor_action_latency_seconds_sum{model="kubernetes",action="pod.bound"');
   const ofSample = bound(await analyze(SAMPLE, 'kubernetes'));
   const cases = [
-    ['KOS events', events, 'kos', (metrics) => assert.deepEqual(histogramsIn(metrics), histograms)],
+    await kosCase(3.8),
+    await kosCase(10),
     ['an audit log', audit, 'kubernetes', (metrics) => assert(Math.abs(bound(metrics) - 200 * ofSample) < 1e-3)],
   ];
   for (const [name, file, model, check] of cases) {

@@ -1,7 +1,8 @@
 // What is kept of an analysis once its events are let go. Stats of separate scopes add up.
 import { type Resolution, criticalPath, downtimeDelayUs, latencyUs } from '../engine/index.ts';
 import { type RejectReason, compareEvents } from '../events/index.ts';
-import { type Total, Totals } from '../metrics/index.ts';
+// Not by way of the index, which would have each thread load prom-client.
+import { type Total, Totals } from '../metrics/totals.ts';
 import type { Catalog } from '../model/index.ts';
 import { emptyTraces, mergeTraces, traceActor, traceCost, traceLatency } from '../query/index.ts';
 import { type Waiting, mergeWaiting } from '../rows/index.ts';

@@ -1,6 +1,8 @@
 // Checks a model's shape against the published schema, and rewords ajv's errors to name the fix.
 import { readFileSync } from 'node:fs';
-import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { createRequire } from 'node:module';
+import type * as ajv from 'ajv';
+import type { ErrorObject, ValidateFunction } from 'ajv';
 import { quote } from '../events/index.ts';
 import { schemaPath } from './assets.ts';
 import { type Problem, suggest } from './problem.ts';
@@ -21,12 +23,19 @@ const TYPE_WORDS: Record<string, string> = {
 let validate: ValidateFunction | undefined;
 
 export function findSchemaProblems(value: unknown): Problem[] {
-  validate ??= new Ajv({ allErrors: true, verbose: true, allowUnionTypes: true }).compile(
-    JSON.parse(readFileSync(schemaPath('model.schema.json'), 'utf8')) as object,
-  );
+  validate ??= compileSchema();
   if (validate(value)) return [];
   // An `if` error only sums up the errors of its branch.
   return validate.errors!.filter((error) => error.keyword !== 'if').map(toProblem);
+}
+
+/** ajv is loaded only here, since the threads of a batch import this package and parse no model. */
+function compileSchema(): ValidateFunction {
+  const { Ajv } = createRequire(import.meta.url)('ajv') as typeof ajv;
+  // Every command waits for this. A test checks the schema itself, and the validator runs too seldom to be worth optimizing.
+  const quickly = { meta: false, validateSchema: false, inlineRefs: false, code: { optimize: false } };
+  const schema = JSON.parse(readFileSync(schemaPath('model.schema.json'), 'utf8')) as object;
+  return new Ajv({ allErrors: true, verbose: true, allowUnionTypes: true, ...quickly }).compile(schema);
 }
 
 function toProblem(error: ErrorObject): Problem {

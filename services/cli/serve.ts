@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Command, InvalidArgumentError } from 'commander';
 import type { Logger } from 'pino';
 import { COMPONENTS, type Component } from '../../packages/health/index.ts';
-import { type Role, Server, type ServerSettings } from '../server/server.ts';
+import type { Role, Server, ServerSettings } from '../server/server.ts';
 import { CLUSTER_OPTIONS, addClusterOptions, clusterOf } from './cluster.ts';
 import { UsageError } from './errors.ts';
 import { addKafkaOptions, addTopicOptions, kafkaOf, topicOf } from './kafka.ts';

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import Ajv from 'ajv';
 import { expect, test } from 'vitest';
 import { loadModel, parseModel } from '../../packages/built-in/index.ts';
 import { DOWNTIME, LATENCY, modelSeries } from '../../packages/metrics/index.ts';
@@ -87,4 +89,10 @@ test('the graph has each type and arrow', () => {
   expect(toMermaid(parseModel(GOOD, 'm.yaml'))).toBe(
     'flowchart LR\n  t0(["asked"])\n  t1["done<br/>by worker"]\n  t0 -->|"latest (k)"| t1\n',
   );
+});
+
+test('the schema of a model is valid JSON Schema, which loading a model takes on trust', () => {
+  const ajv = new Ajv();
+  ajv.validateSchema(JSON.parse(readFileSync('schemas/model.schema.json', 'utf8')));
+  expect(ajv.errors).toBeNull();
 });
