@@ -1,7 +1,7 @@
 // What the commands share that answer a question, from files or from a running service.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { Analysis, AnalysisStats, Archive, type Findings } from '../../packages/batch/index.ts';
-import { type Event, quote } from '../../packages/events/index.ts';
+import { Archive } from '../../packages/batch/index.ts';
+import { quote } from '../../packages/events/index.ts';
 import type { ServiceError } from '../../packages/http/index.ts';
 import { type Model, actionTypes, suggest } from '../../packages/model/index.ts';
 import {
@@ -15,10 +15,9 @@ import {
   parseCondition,
   parseMoment,
 } from '../../packages/query/index.ts';
-import type { Reject } from '../../packages/sources/index.ts';
 import { UsageError } from './errors.ts';
-import { type FileOptions, addFileOptions, conclude, readOptionsOf } from './files.ts';
-import { print, readFiles } from './io.ts';
+import { type FileOptions, addFileOptions } from './files.ts';
+import { print } from './io.ts';
 import { urlOption } from './options.ts';
 import { runBatch } from './run-batch.ts';
 import { bearer, readToken, secretOption } from './secrets.ts';
@@ -125,36 +124,6 @@ export function checkAction(models: readonly Model[], type: string): void {
 
 export function answer(command: Command, value: unknown, toText: () => string): Promise<void> {
   return print(command.opts<QuestionOptions>().format === 'json' ? `${JSON.stringify(value, null, 2)}\n` : toText());
-}
-
-export interface Analyzed {
-  readonly findings: Findings;
-  /** Each once. */
-  readonly events: readonly Event[];
-  /** The last of them, oldest first. */
-  readonly rejects: readonly (Reject & { readonly origin: string })[];
-}
-
-export async function analyzeFiles(
-  files: readonly string[],
-  given: FileOptions,
-  maxRejects: number,
-): Promise<Analyzed> {
-  const [events, rejects]: [Event[], Analyzed['rejects'][number][]] = [[], []];
-  const options = await readOptionsOf(files, given);
-  const stats = new AnalysisStats(options.catalog);
-  const analysis = new Analysis(options.catalog, { stats });
-  for await (const { file, readings } of readFiles(files, options)) {
-    for (const reading of readings) {
-      const reject = analysis.add(reading, file);
-      if (reject) rejects.push({ ...reject, origin: `${file}:${reading.line}` });
-      else if (stats.accepted > events.length) events.push(reading.event!);
-    }
-    rejects.splice(0, rejects.length - maxRejects);
-  }
-  const findings = analysis.finish();
-  conclude(findings, options);
-  return { findings, events, rejects };
 }
 
 /** Its temporary files last as long as the process. */
