@@ -5,7 +5,7 @@ import { ROOT } from './build.js';
 /** A package may import only those before it, so there can be no cycle. One that is not listed may import none. */
 const ORDER =
   `text statistics http retry emitter events model engine rows metrics health sources log query assessment render
-  batch partition processor clickhouse store rollups query-sql table-log kafka simulator sources/kubernetes built-in`.split(
+  batch partition processor clickhouse store rollups query-sql table-log file-log kafka simulator sources/kubernetes built-in`.split(
     /\s+/,
   );
 

@@ -52,6 +52,8 @@ kind: Deployment
 metadata: { name: precursor-processor }
 spec:
   replicas: 2
+  # Processors of two releases must not run together. Events wait on the topic meanwhile.
+  strategy: { type: Recreate }
   selector: { matchLabels: &processor { app.kubernetes.io/name: precursor, app.kubernetes.io/component: processor } }
   template:
     metadata: { labels: *processor }
