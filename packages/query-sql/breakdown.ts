@@ -8,6 +8,7 @@ import {
   whereActions,
 } from '../query/index.ts';
 import { quantileLevel } from '../statistics/index.ts';
+import { currentFor } from './current.ts';
 
 export async function readBreakdown(
   database: Database,
@@ -15,11 +16,12 @@ export async function readBreakdown(
   by: string,
   limit: number,
 ): Promise<Breakdown> {
+  const current = await currentFor(database, filter);
   const rows = await database.rows<Group & { all: number }>(
     `SELECT ${dimensionSql(by, '{by:String}')} AS value, count() AS actions,
        quantileExact(${quantileLevel(50)})(latency_us) AS p50_us, quantileExact(${quantileLevel(95)})(latency_us) AS p95_us,
        max(latency_us) AS max_us, count() OVER () AS all
-     FROM action_versions FINAL WHERE status = 'complete' AND ${whereActions(filter)}
+     FROM ${current(`status = 'complete' AND ${whereActions(filter)}`)}
      GROUP BY value ORDER BY p95_us DESC, value LIMIT ${limit}`,
     { ...parametersOf(filter), by },
   );

@@ -25,26 +25,32 @@ export type CellReader = <T>(
   more?: { parameters: QueryParameters; denseBins: readonly number[] | 'all' },
 ) => Promise<T[]>;
 
-/** Reads the cells of the actions that pass: from rollups where they fit, and from the rows elsewhere. */
-export async function cellReader(database: Database, filter: ActionFilter, columnUs?: number): Promise<CellReader> {
-  const { type, scope, from = 0, to = Infinity } = filter;
+/** The rollups that can serve a filter, and columns of heat of this width if one is given. */
+export async function coverFor(database: Database, filter: ActionFilter, columnUs?: number): Promise<Cover> {
+  const { from = 0, to = Infinity } = filter;
   const fits = ({ first, end, grain_us }: Rollup): boolean =>
     first * MINUTE_US >= from && end * MINUTE_US <= to && (columnUs === undefined || columnUs % grain_us === 0);
   const canUseRollups = givenIn(filter).every((name) => ROLLUP_FILTERS.includes(name));
   const candidates = canUseRollups ? (await storedRollups(database)).filter(fits) : [];
-  const { rollups, gaps } = withFewGaps(await coverWith(database, candidates));
+  return withFewGaps(await coverWith(database, candidates));
+}
 
+/** Reads the cells of the actions that pass: from the cover's rollups, and from the rows in its gaps. */
+export function cellReader(
+  database: Database,
+  filter: ActionFilter,
+  { rollups, gaps }: Cover,
+  columnUs = MINUTE_US,
+): CellReader {
+  const { type, scope } = filter;
   const isChosen = isIn(
     'fingerprint',
     rollups.map(({ fingerprint }) => fingerprint),
   );
   // They may have been deleted since, or this statement may reach a replica that lacks them.
-  const areThere =
-    rollups.length === 0
-      ? 'false'
-      : `(SELECT uniqExact(fingerprint) FROM digests WHERE ${IN_EVERY_ROLLUP} AND ${isChosen}) = ${rollups.length}`;
+  const areThere = `(SELECT uniqExact(fingerprint) FROM digests WHERE ${IN_EVERY_ROLLUP} AND ${isChosen}) = ${rollups.length}`;
   return (figure, columns, rest, { parameters, denseBins } = { parameters: {}, denseBins: [] }) => {
-    const { where, keys, measures } = cellsOf(columnUs ?? MINUTE_US)[figure];
+    const { where, keys, measures } = cellsOf(columnUs)[figure];
     const fields = Object.entries({ ...keys, ...measures });
     return database.rows(
       `WITH ${areThere} AS are_there

@@ -9,13 +9,14 @@ import {
   whereActions,
 } from '../query/index.ts';
 import { BIN } from '../rollups/index.ts';
+import { fewCurrent } from './current.ts';
 
 export function readCosts(database: Database, filter: ActionFilter): Promise<CostOfStart[]> {
   return database.rows(
     `SELECT start_source AS source, * EXCEPT (start_source) FROM (
        SELECT last_process_start_source AS start_source, toUnixTimestamp64Micro(last_process_start_time) AS time_us,
          count() AS delayed, max(downtime_delay_us) AS max_delay_us
-       FROM action_versions FINAL WHERE downtime_delay_us > 0 AND ${whereActions(filter)} GROUP BY start_source, time_us
+       FROM ${fewCurrent(`downtime_delay_us > 0 AND ${whereActions(filter)}`)} GROUP BY start_source, time_us
      )`,
     parametersOf(filter),
   );

@@ -1,10 +1,7 @@
 // Reads the actions that packages/query/outliers.ts compares.
-import type { Database } from '../clickhouse/index.ts';
-import type { Attributes } from '../engine/index.ts';
-import { type Fields, formatTime } from '../events/index.ts';
+import type { Database, QueryParameters } from '../clickhouse/index.ts';
 import {
   type ActionFilter,
-  type Case,
   MAX_COMPARED,
   type Outliers,
   SLOW_PERCENTILE,
@@ -16,72 +13,60 @@ import {
   whereActions,
 } from '../query/index.ts';
 import { quantileLevel } from '../statistics/index.ts';
+import { CASE, type StoredCase, toCases } from './cases.ts';
+import { currentFor, fewCurrent } from './current.ts';
 
-/** A path's ids and sources are most of a row, and are not read. */
-const COLUMNS = `scope, source, data, attributes, latency_us, route, path.us AS us, path.down_us AS downs_us,
-  path.blocked_us AS blocks_us, path_reasons, last_client_write AS label, last_client_write_type,
-  last_client_write_id AS write_id, last_client_write_source AS write_source,
-  toUnixTimestamp64Micro(last_client_write_time) AS write_us`;
-
-interface CaseRow
-  extends
-    Record<
-      'scope' | 'source' | 'data' | 'route' | 'label' | 'last_client_write_type' | 'write_id' | 'write_source',
-      string
-    >,
-    Record<'us' | 'downs_us' | 'blocks_us', number[]>,
-    Record<'latency_us' | 'write_us' | 'is_slow', number> {
-  readonly attributes: Attributes;
-  readonly path_reasons: string[];
-}
+type Division = Pick<Outliers, 'selection' | 'slow' | 'others'>;
 
 export async function readOutliers(database: Database, filter: ActionFilter, given: Selection): Promise<Outliers> {
-  const from = `FROM action_versions FINAL WHERE status = 'complete' AND ${whereActions(filter)}`;
-  const usual =
-    givenIn(given).length > 0
-      ? []
-      : await database.rows<{ us: number | null }>(
-          `SELECT quantileExact(${quantileLevel(SLOW_PERCENTILE)})(latency_us) AS us ${from}`,
-          parametersOf(filter),
-        );
-  const selection = selectionFor(given, usual[0]?.us ?? 0);
-  // The filter may have parameters of the same names.
-  const isSlow = `toUInt8(ifNull(${whereActions(selection).replaceAll('{', '{slow_')}, false))`;
-  const ofSelection = Object.entries(parametersOf(selection)).map(([name, value]): [string, unknown] => [
-    `slow_${name}`,
-    value,
-  ]);
-  const parameters = { ...parametersOf(filter), ...Object.fromEntries(ofSelection) };
-  const [counts] = await database.rows<Pick<Outliers, 'slow' | 'others'>>(
-    `SELECT countIf(${isSlow}) AS slow, count() - slow AS others ${from}`,
-    parameters,
-  );
-  const { slow, others } = counts!;
-  if (slow === 0 || others === 0) return { selection, slow, others, findings: [] };
+  const division = await divide(database, filter, given);
+  const { selection, slow, others } = division;
+  if (slow === 0 || others === 0) return { ...division, findings: [] };
 
-  const rows = await database.rows<CaseRow>(
-    `SELECT ${COLUMNS}, ${isSlow} AS is_slow ${from}
-       AND cityHash64(time, source, id) % if(is_slow, ${slow}, ${others}) < ${MAX_COMPARED}`,
-    parameters,
+  const isSlow = isSelected(selection);
+  const isSampled = `cityHash64(time, source, id) % if(${isSlow}, ${slow}, ${others}) < ${MAX_COMPARED}`;
+  const [sample] = await database.rows<Record<'slow' | 'others', StoredCase[]>>(
+    `SELECT groupArrayIf(${CASE}, ${isSlow}) AS slow, groupArrayIf(${CASE}, NOT ${isSlow}) AS others
+     FROM ${fewCurrent(`${isMeasured(filter)} AND ${isSampled}`)}`,
+    parametersWith(filter, selection),
   );
-  const casesOf = (is_slow: number): Case[] => rows.filter((row) => row.is_slow === is_slow).map(toCase);
-  return { selection, slow, others, ...compareCases(casesOf(1), casesOf(0)) };
+  return { ...division, ...compareCases(toCases(sample!.slow), toCases(sample!.others)) };
 }
 
-function toCase(row: CaseRow): Case {
-  const { scope, source, attributes, latency_us, last_client_write_type, label } = row;
-  const [, ...types] = JSON.parse(row.route) as string[];
-  return {
-    ...{ scope, source, attributes, latency_us, last_client_write_type, data: JSON.parse(row.data) as Fields },
-    last_client_write: { label, id: row.write_id, source: row.write_source, time: formatTime(row.write_us) },
-    path: types.map((type, at) => {
-      return {
-        type,
-        us: row.us[at]!,
-        down_us: row.downs_us[at]!,
-        blocked_us: row.blocks_us[at]!,
-        reason: row.path_reasons[at],
-      };
-    }),
-  };
+/** Which actions count as slow, and how many are on each side. */
+async function divide(database: Database, filter: ActionFilter, given: Selection): Promise<Division> {
+  const actions = (await currentFor(database, filter))(isMeasured(filter));
+  if (givenIn(given).length > 0) {
+    const selection = selectionFor(given, 0);
+    const [counts] = await database.rows<Omit<Division, 'selection'>>(
+      `SELECT countIf(${isSelected(selection)}) AS slow, count() - slow AS others FROM ${actions}`,
+      parametersWith(filter, selection),
+    );
+    return { selection, ...counts! };
+  }
+  // The latencies are kept, so that one scan gives both the percentile and the counts.
+  const [found] = await database.rows<Record<'usual_us' | 'slow' | 'others', number>>(
+    `SELECT usual_us, arrayCount(us -> us > usual_us, latencies) AS slow, length(latencies) - slow AS others FROM (
+       SELECT groupArray(latency_us) AS latencies,
+         greatest(0, arrayReduce('quantileExact(${quantileLevel(SLOW_PERCENTILE)})', latencies)) AS usual_us
+       FROM ${actions}
+     )`,
+    parametersOf(filter),
+  );
+  const { usual_us, ...counts } = found!;
+  return { selection: selectionFor(given, usual_us), ...counts };
+}
+
+function isMeasured(filter: ActionFilter): string {
+  return `status = 'complete' AND ${whereActions(filter)}`;
+}
+
+/** The filter may have parameters of the same names, so these have a prefix. */
+function isSelected(selection: Selection): string {
+  return `ifNull(${whereActions(selection).replaceAll('{', '{slow_')}, false)`;
+}
+
+function parametersWith(filter: ActionFilter, selection: Selection): QueryParameters {
+  const prefixed = Object.entries(parametersOf(selection)).map(([name, value]) => [`slow_${name}`, value] as const);
+  return { ...parametersOf(filter), ...Object.fromEntries(prefixed) };
 }

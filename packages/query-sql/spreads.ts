@@ -12,6 +12,7 @@ import {
 } from '../query/index.ts';
 import { timeUsOf } from '../rows/index.ts';
 import { greatest, groupsOf, quantileLevel, sum } from '../statistics/index.ts';
+import { fewCurrent } from './current.ts';
 
 /** Grouping every action by its write is slow, so the slowest writes are first sought among so many. */
 const ACTIONS_SEARCHED_FIRST = 20_000;
@@ -65,8 +66,7 @@ export async function readWritesAt(
        last_client_write_id AS write_id, last_client_write_type AS write_type, type, count() AS actions,
        quantileExact(${quantileLevel(50)})(latency_us) AS p50_us, quantileExact(${quantileLevel(99)})(latency_us) AS p99_us,
        max(latency_us) AS all_us, maxIf(latency_us, ${whereActions(filter)}) AS passing_us
-     FROM action_versions FINAL PREWHERE time IN (SELECT time FROM action_versions WHERE ${isCaused})
-     WHERE ${isCaused} GROUP BY us, write_source, write_id, write_type, type`,
+     FROM ${fewCurrent(isCaused)} GROUP BY us, write_source, write_id, write_type, type`,
     parametersOf(filter),
   );
   const found = rows.map(({ us, write_source: source, write_id: id, write_type: type, passing_us, ...rest }) => {

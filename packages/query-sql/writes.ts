@@ -12,6 +12,7 @@ import {
   fieldsFromActionRow,
   fromEventRow,
 } from '../store/index.ts';
+import { fewCurrent } from './current.ts';
 
 export async function readEventsAt(database: Database, timesUs: readonly number[]): Promise<RawEvent[]> {
   if (timesUs.length === 0) return [];
@@ -45,7 +46,7 @@ export async function readCaused(
     AND last_client_write_id = {id:String} AND last_client_write_source = {source:String}`;
   const rows = await database.rows<ActionRow & { all: number }>(
     `SELECT ${actionColumnsFor(FIELDS)}, count() OVER () AS all
-     FROM action_versions FINAL PREWHERE time IN (SELECT time FROM action_versions WHERE ${isCaused}) WHERE ${isCaused}
+     FROM ${fewCurrent(isCaused)}
      ORDER BY latency_us DESC, time DESC, source DESC, id DESC LIMIT ${MAX_IN_TIMELINE}`,
     { id: write.id, source: write.source },
   );

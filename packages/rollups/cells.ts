@@ -14,11 +14,23 @@ export interface Cells {
   readonly denseBin?: string;
 }
 
-const COMPLETE = "status = 'complete'";
+export const COMPLETE = "status = 'complete'";
 /** The leading bits of a float: sixteen bins for each doubling, in order, and the same on every machine. */
 export const BIN =
   'toUInt16(bitShiftRight(reinterpretAsUInt64(toFloat64(greatest(assumeNotNull(latency_us), 0))), 48))';
 const MIN_IN_DENSE_BIN = 32;
+
+export const TOTALS = {
+  ...Object.fromEntries(STATUSES.map((status) => [status, `countIf(status = '${status}')`])),
+  max_us: 'max(latency_us)',
+  max_oldest_unserved_us: 'max(oldest_unserved_us)',
+  us: 'ifNull(sumIf(latency_us, latency_us > 0), 0)',
+  down_us: 'ifNull(sum(down_us), 0)',
+  blocked_us: 'ifNull(sum(blocked_us), 0)',
+  first_us: 'toUnixTimestamp64Micro(min(time))',
+  last_us: 'toUnixTimestamp64Micro(max(time))',
+  bins: `sumMapIf([${BIN}], [toUInt64(1)], ${COMPLETE})`,
+};
 
 /** `grainUs` is the width of a cell of heat. */
 export function cellsOf(grainUs: number): Record<Figure, Cells> {
@@ -26,17 +38,7 @@ export function cellsOf(grainUs: number): Record<Figure, Cells> {
     totals: {
       where: 'true',
       keys: {},
-      measures: {
-        ...Object.fromEntries(STATUSES.map((status) => [status, `countIf(status = '${status}')`])),
-        max_us: 'max(latency_us)',
-        max_oldest_unserved_us: 'max(oldest_unserved_us)',
-        us: 'ifNull(sumIf(latency_us, latency_us > 0), 0)',
-        down_us: 'ifNull(sum(down_us), 0)',
-        blocked_us: 'ifNull(sum(blocked_us), 0)',
-        first_us: 'toUnixTimestamp64Micro(min(time))',
-        last_us: 'toUnixTimestamp64Micro(max(time))',
-        bins: `sumMapIf([${BIN}], [toUInt64(1)], ${COMPLETE})`,
-      },
+      measures: TOTALS,
     },
     latencies: {
       where: COMPLETE,
@@ -80,7 +82,8 @@ export function cellsOf(grainUs: number): Record<Figure, Cells> {
       where: 'down_unknown_us > 0',
       keys: { route: 'route' },
       measures: {
-        us: 'sumForEach(arrayMap((us, unknown) -> toInt64(us * unknown), path.us, arrayResize(path_down_unknown, length(path))))',
+        // The length of `path` itself would read its ids and sources, which are most of a row.
+        us: 'sumForEach(arrayMap((us, unknown) -> toInt64(us * unknown), path.us, arrayResize(path_down_unknown, length(path.us))))',
       },
     },
   };
