@@ -85,7 +85,7 @@ export class Server {
     const [health, app] = [this.#health, createHttp(this.#settings, this.#logger)];
     const local = localRegistry(health, () => this.#processor?.status ?? []);
     countRefusals(app, local);
-    watchHeap(this.#logger, local, this.#stopping.signal);
+    if (roles.includes('processor')) watchHeap(this.#logger, local, this.#stopping.signal);
     const database = kafka && roles.every((role) => role === 'ingest') ? undefined : await this.#connect();
     const migrated =
       database &&
