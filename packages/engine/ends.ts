@@ -48,12 +48,16 @@ export class Ends {
    * owner, whose replacement needs that event as a cause. So if `fields` name one object, only its end counts.
    */
   endsOf({ event, resolution }: Pick<Entry, 'event' | 'resolution'>, fields: readonly string[] = []): Event[] {
-    const joins = this.#ending.get(event.type) ?? [];
+    const joins = this.#ending.get(event.type);
+    if (!joins) return [];
     const named = joins.filter(({ link }) => link.ownFields.every((field) => fields.includes(field)));
     const write = resolution?.event === event ? resolution.write : undefined;
     const askedUs = Math.min(event.timeUs, write?.event.timeUs ?? Infinity);
-    return (named.length > 0 ? named : joins).flatMap(
-      (join) => join.find(event)?.others.first(askedUs, Infinity)?.event ?? [],
-    );
+    const ends: Event[] = [];
+    for (const join of named.length > 0 ? named : joins) {
+      const end = join.find(event)?.others.first(askedUs, Infinity);
+      if (end) ends.push(end.event);
+    }
+    return ends;
   }
 }

@@ -3,10 +3,11 @@
 import type { Event } from '../events/index.ts';
 import { type Action, type Entry, markDirty } from './entry.ts';
 import { type JoinKey, getOrCreate } from './join-key.ts';
-import { type KeyState, type SealedEvent, decodeState } from './key-state.ts';
+import type { KeyState, SealedEvent } from './key-state.ts';
 import type { Parts } from './plan.ts';
 import { sourcesIn, unseal } from './seal.ts';
 import { isCandidate } from './stage.ts';
+import { decodeState } from './state-codec.ts';
 
 export class Restorer {
   readonly #parts: Parts;

@@ -20,10 +20,10 @@ export interface Seal {
 export type OpenCandidate = readonly [askedAtUs: number, data: Fields];
 
 /** All that a row shows of another event. */
-type Reference = readonly [source: string, id: string, type: string, timeUs: number];
+export type Reference = readonly [source: string, id: string, type: string, timeUs: number];
 type SealedPrecursor = readonly [label: string, event: Reference];
 
-interface SealedResult {
+export interface SealedResult {
   readonly status: Status;
   readonly write?: SealedPrecursor;
   readonly start?: SealedPrecursor;

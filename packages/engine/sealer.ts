@@ -6,10 +6,11 @@ import type { ChangeFilter, Write } from './changes.ts';
 import { type Entry, askedAtUs } from './entry.ts';
 import { type JoinKey, getOrCreate } from './join-key.ts';
 import type { Group, Join } from './join.ts';
-import { type SealedEvent, type SealedKey, encodeState } from './key-state.ts';
+import type { SealedEvent, SealedKey } from './key-state.ts';
 import { type Need, latestUpTo, neededIn, needsOf, openCandidates, servedUpTo, upTo } from './needs.ts';
 import type { ActionPlan, ArrowPlan, Parts } from './plan.ts';
 import { type Seal, seal, sealRelay, sealServed } from './seal.ts';
+import { encodeState } from './state-codec.ts';
 import { asks, mootingEvents } from './unserved.ts';
 
 export class Sealer {

@@ -109,7 +109,8 @@ export class GroupMember implements Subscription {
   async #join(consumer: Consumer): Promise<void> {
     await consumer.connect();
     await consumer.subscribe({ topic: this.#membership.topic, fromBeginning: true });
-    await consumer.run({ autoCommit: false, eachBatch: (payload) => this.#deliver(payload) });
+    // So that one partition works while another waits for ClickHouse.
+    await consumer.run({ autoCommit: false, partitionsConsumedConcurrently: 2, eachBatch: (payload) => this.#deliver(payload) });
   }
 
   /** The pause must come before the first await, or records would arrive from Kafka's own offsets. */

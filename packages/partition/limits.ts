@@ -4,20 +4,20 @@ import type { Limits } from '../log/index.ts';
 const HEAP_PER_HELD_EVENT = 4096;
 const HEAP_PER_WINDOW_EVENT = 12_288;
 /** More would fit in a large heap. But an engine slows as it grows, and so does collecting its garbage. */
-const [MAX_SETTLED, MAX_WINDOW] = [60_000, 40_000];
+const [MAX_SETTLED, MAX_HELD, MAX_WINDOW] = [30_000, 120_000, 20_000];
 /** A backlog is read before any tick can say what the heap is now, so this has to fit in the smallest. */
 const BURST = 48_000;
 const SMALLEST_HEAP = 256 * 2 ** 20;
 const LEAST = 1000;
 
-/** One processor may come to have all of the `homes`, so they share the heap. It replays one window at a time. */
+/** One processor may come to have all of the `homes`, so they share the heap. It reads two of them at a time. */
 export function limitsFor(homes: number, heapBytes = SMALLEST_HEAP): Limits {
   const share = (count: number): number => Math.max(LEAST, Math.floor(count / homes));
-  const held = heapBytes / HEAP_PER_HELD_EVENT;
+  const held = Math.min(MAX_HELD, heapBytes / HEAP_PER_HELD_EVENT);
   return {
     settled: share(Math.min(MAX_SETTLED, held / 2)),
     held: share(held),
     burst: share(BURST),
-    window: Math.max(LEAST, Math.floor(Math.min(MAX_WINDOW, heapBytes / HEAP_PER_WINDOW_EVENT))),
+    window: Math.max(LEAST, Math.floor(Math.min(MAX_WINDOW, heapBytes / HEAP_PER_WINDOW_EVENT / Math.min(homes, 2)))),
   };
 }
