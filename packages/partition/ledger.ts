@@ -5,7 +5,9 @@ import { lookAheadUs } from '../batch/index.ts';
 import type { Resolution, Wait } from '../engine/index.ts';
 import { type Event, Fault, formerCopies } from '../events/index.ts';
 import { Publisher, UNWRITTEN } from './publish.ts';
-import { type KeyCache, Resolver } from './resolver.ts';
+import type { KeyCache } from './key-cache.ts';
+import { cacheBytesOf } from './limits.ts';
+import { Resolver } from './resolver.ts';
 import { BEGINNING_US, END_US, atAllShards } from './shards.ts';
 import type { PartitionState } from './state.ts';
 import { type Marks, type StoredRow, pagesOf } from './store.ts';
@@ -159,7 +161,8 @@ export class Ledger {
     progress.sealedUs = toUs;
     progress.openUs = Math.max(progress.openUs, aheadUs);
 
-    const ledger = await this.renewed(this.#resolver.cacheAfter(toUs, keys, () => true));
+    const isSealed = atAllShards(toUs).map(() => true);
+    const ledger = await this.renewed(this.#resolver.cacheAfter(toUs, keys, isSealed, cacheBytesOf(progress.limits)));
     // Sealing changes no result, so the rows stand as they are.
     await ledger.#resolver.resolve();
     ledger.#takeDue(({ marks }) => marks);

@@ -21,3 +21,8 @@ export function limitsFor(homes: number, heapBytes = SMALLEST_HEAP): Limits {
     window: Math.max(LEAST, Math.floor(Math.min(MAX_WINDOW, heapBytes / HEAP_PER_WINDOW_EVENT / Math.min(homes, 2)))),
   };
 }
+
+/** Sealed states may take about as much room as the settled events. */
+export function cacheBytesOf({ settled }: Limits): number {
+  return 1000 * settled;
+}

@@ -9,9 +9,9 @@
 // and goes on from its checkpoint after a crash.
 import { lookAheadUs } from '../batch/index.ts';
 import type { Event } from '../events/index.ts';
+import type { KeyCache } from './key-cache.ts';
 import type { ReplayProgress } from './progress.ts';
 import { Publisher } from './publish.ts';
-import type { KeyCache } from './resolver.ts';
 import { BEGINNING_US, END_US, GLOBAL_SHARD, type ShardTimes, atAllShards, shardOf } from './shards.ts';
 import type { PartitionState } from './state.ts';
 import type { Survey } from './store.ts';

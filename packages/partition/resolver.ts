@@ -9,6 +9,7 @@ import {
   scopeOfKey,
 } from '../engine/index.ts';
 import type { Catalog } from '../model/index.ts';
+import { KeyCache } from './key-cache.ts';
 import { BEGINNING_US, END_US, GLOBAL_SHARD, type ShardTimes, shardOfScope } from './shards.ts';
 import type { History } from './store.ts';
 
@@ -19,12 +20,6 @@ export interface Past {
   /** For each shard, up to when its events are to be taken from the states of their keys. */
   readonly sealedUs: ShardTimes;
   readonly cache?: KeyCache | undefined;
-}
-
-/** The states that one window needed, as they were at its end. The next is likely to need them too. */
-export interface KeyCache {
-  readonly sealedUs: number;
-  readonly states: ReadonlyMap<string, KeyState>;
 }
 
 export class Resolver<Note> {
@@ -61,11 +56,26 @@ export class Resolver<Note> {
     }
   }
 
-  /** What the next engine is likely to need, now that `keys` are sealed. `isSealed` says of which shards. */
-  cacheAfter(sealedUs: number, keys: readonly SealedKey[], isSealed: (shard: number) => boolean): KeyCache {
-    const states = new Map([...this.#restored].filter(([key]) => isSealed(shardOfScope(scopeOfKey(key)))));
-    for (const state of keys) if (states.has(state.key)) states.set(state.key, state);
-    return { sealedUs, states };
+  /**
+   * What the next engine is likely to need, now that `keys` are sealed. `isSealed` says of which shards.
+   * It uses up the cache that this one was given.
+   */
+  cacheAfter(sealedUs: number, keys: readonly SealedKey[], isSealed: readonly boolean[], bytes: number): KeyCache {
+    const { cache: given, sealedUs: beforeUs } = this.#past;
+    const areAllSealed = isSealed.every(Boolean);
+    const goesOn = given && areAllSealed && beforeUs.every((us) => us === given.sealedUs);
+    const cache = goesOn ? given : new KeyCache(sealedUs);
+    const isKept = (key: string): boolean => areAllSealed || isSealed[shardOfScope(scopeOfKey(key))]!;
+    cache.sealedUs = sealedUs;
+    for (const state of keys) {
+      if (this.#restored.has(state.key)) this.#restored.set(state.key, state);
+      else if (state.hasEnded) cache.delete(state.key);
+      else if (isKept(state.key)) cache.set(state);
+    }
+    // Last, since a key that has been needed again is the likeliest to be needed once more.
+    for (const state of this.#restored.values()) if (isKept(state.key)) cache.set(state);
+    cache.shrinkTo(bytes);
+    return cache;
   }
 
   async #fetch(keys: readonly string[]): Promise<KeyState[]> {
@@ -74,7 +84,7 @@ export class Resolver<Note> {
     const wanted = new Map<number, string[]>();
     for (const key of keys) {
       const sealedUs = this.#sealedUsOf(key);
-      const cached = cache?.sealedUs === sealedUs ? cache.states.get(key) : undefined;
+      const cached = cache?.sealedUs === sealedUs ? cache.get(key) : undefined;
       if (cached) found.push(cached);
       else if (sealedUs > BEGINNING_US) getOrCreate(wanted, sealedUs, () => []).push(key);
     }

@@ -2,7 +2,9 @@
 import { lookAheadUs } from '../batch/index.ts';
 import type { Resolution } from '../engine/index.ts';
 import { type Event, Fault } from '../events/index.ts';
-import { type KeyCache, Resolver } from './resolver.ts';
+import type { KeyCache } from './key-cache.ts';
+import { cacheBytesOf } from './limits.ts';
+import { Resolver } from './resolver.ts';
 import { BEGINNING_US, END_US, GLOBAL_SHARD, type ShardTimes, atAllShards } from './shards.ts';
 import type { PartitionState } from './state.ts';
 import { type JournalledEvent, type SealedWindow, type StoredRow, pagesOf } from './store.ts';
@@ -70,7 +72,7 @@ export class Window {
     const keys = await this.#resolver.ask(() => past.seal(toUs, (event) => this.#within.has(event)));
     return {
       sealed: { partition: this.#state.number, epoch, fromUs, toUs, keys },
-      cache: this.#resolver.cacheAfter(toUs, keys, (shard) => fromUs[shard]! < toUs),
+      cache: this.#resolver.cacheAfter(toUs, keys, fromUs.map((us) => us < toUs), cacheBytesOf(this.#state.progress.limits)),
     };
   }
 

@@ -1,5 +1,5 @@
 // The tables key_states and windows.
-import type { BinaryTable, Database } from '../clickhouse/index.ts';
+import type { BinaryTable, Database, QueryParameters } from '../clickhouse/index.ts';
 import type { KeyState, SealedKey } from '../engine/index.ts';
 import { type AsOf, END_US, type SealedWindow, type ShardTimes } from '../partition/index.ts';
 import { inBatches } from './batches.ts';
@@ -26,24 +26,32 @@ export async function writeWindows(database: Database, windows: readonly SealedW
   });
 }
 
-/** A busy key has a row for each window, so the one that stands is found before any value is read. */
+/** Most keys are new, and a busy one has a row for each window. So the rows that stand are found before any value is read. */
 export async function readKeyStates(database: Database, asOf: AsOf, keys: readonly string[]): Promise<KeyState[]> {
-  const wanted = new Set(keys);
-  const standing = await inBatches(
-    [...new Set(keys.map(hashKey))].sort((a, b) => a - b),
-    (hashes) =>
-      database.freshRows<KeyState>(
-        ['key_states'],
-        `SELECT key, any(value) AS value FROM key_states
-       PREWHERE (partition, hash, key, epoch, sealed_us) IN (
-         SELECT partition, hash, key, epoch, sealed_us FROM key_states
-         PREWHERE hash IN {hashes:Array(UInt64)} WHERE ${AS_OF}
-         ORDER BY epoch DESC, sealed_us DESC LIMIT 1 BY key)
-       GROUP BY key`,
-        { ...asOf, hashes },
-      ),
+  const read = <T>(query: string, parameters: QueryParameters): Promise<T[]> =>
+    database.freshRows(['key_states'], query, { ...asOf, ...parameters });
+  const hashes = Array.from(Float64Array.from(new Set(keys.map(hashKey))).sort());
+  const standing = await inBatches(hashes, (some) =>
+    read<{ hash: number; fromUs: number }>(
+      `SELECT hash, min(us) AS fromUs FROM (
+         SELECT hash, argMax(sealed_us, (epoch, sealed_us)) AS us FROM key_states
+         PREWHERE hash IN {hashes:Array(UInt64)} WHERE ${AS_OF} GROUP BY hash, key
+       ) GROUP BY hash ORDER BY hash`,
+      { hashes: some },
+    ),
   );
-  return standing.filter(({ key }) => wanted.has(key));
+  // Later rows are read too, since a retention may carry a state forward between the two reads.
+  const states = await inBatches(standing, (some) =>
+    read<KeyState>(
+      `SELECT key, argMax(value, (epoch, sealed_us)) AS value FROM key_states
+       PREWHERE hash IN {hashes:Array(UInt64)}
+         AND sealed_us >= transform(hash, {hashes:Array(UInt64)}, {fromsUs:Array(Int64)}, toInt64(0))
+       WHERE ${AS_OF} GROUP BY key`,
+      { hashes: some.map(({ hash }) => hash), fromsUs: some.map(({ fromUs }) => fromUs) },
+    ),
+  );
+  const wanted = new Set(keys);
+  return states.filter(({ key }) => wanted.has(key));
 }
 
 export async function readWaitingKeys(database: Database, asOf: AsOf): Promise<string[]> {
