@@ -12,6 +12,8 @@ const ACTIVITY = 'reading from Kafka';
 const SESSION_MS = 15_000;
 const HEARTBEAT_MS = 1000;
 const REJOIN_MS = 1000;
+/** One partition works while others wait for ClickHouse, and those share their lookups. */
+const CONCURRENT_PARTITIONS = 8;
 const EMPTY = Buffer.alloc(0);
 
 export interface Membership {
@@ -109,8 +111,11 @@ export class GroupMember implements Subscription {
   async #join(consumer: Consumer): Promise<void> {
     await consumer.connect();
     await consumer.subscribe({ topic: this.#membership.topic, fromBeginning: true });
-    // So that one partition works while another waits for ClickHouse.
-    await consumer.run({ autoCommit: false, partitionsConsumedConcurrently: 2, eachBatch: (payload) => this.#deliver(payload) });
+    await consumer.run({
+      autoCommit: false,
+      partitionsConsumedConcurrently: CONCURRENT_PARTITIONS,
+      eachBatch: (payload) => this.#deliver(payload),
+    });
   }
 
   /** The pause must come before the first await, or records would arrive from Kafka's own offsets. */

@@ -37,11 +37,17 @@ export class Ledger {
   /** Settled, and with a result that is unwritten. */
   readonly #due: Held[] = [];
   #settledBefore: number;
+  readonly #cache: KeyCache | undefined;
+  /** Those that were sealed as waiting. */
+  #waitingKeys: readonly string[] = [];
+  /** Of the states that its predecessor sealed. */
+  #storing: Promise<void> | undefined;
 
   constructor(state: PartitionState, cache?: KeyCache) {
     const { catalog, history, number, progress } = state;
     const past = { history, partition: number, epoch: progress.epoch, sealedUs: atAllShards(progress.sealedUs), cache };
     this.#state = state;
+    this.#cache = cache;
     this.#settledBefore = progress.settledBefore;
     this.#resolver = new Resolver(catalog, past, (resolution, held) => {
       if (!held.isOwn) return;
@@ -69,14 +75,8 @@ export class Ledger {
   }
 
   /** The same events after the sealed time, under the models and the epoch that the partition has now. */
-  async renewed(cache?: KeyCache): Promise<Ledger> {
-    const ledger = new Ledger(this.#state, cache);
-    for (const held of this.#held) {
-      if (held.event.timeUs <= this.#state.progress.sealedUs) continue;
-      held.unwritten = undefined;
-      ledger.#hold(held);
-      if (ledger.size % EVENTS_PER_YIELD === 0) await yieldToEventLoop();
-    }
+  async renewed(): Promise<Ledger> {
+    const ledger = await this.#movedTo(new Ledger(this.#state));
     await ledger.#recallWaits();
     return ledger;
   }
@@ -161,11 +161,28 @@ export class Ledger {
     progress.sealedUs = toUs;
     progress.openUs = Math.max(progress.openUs, aheadUs);
 
-    const isSealed = atAllShards(toUs).map(() => true);
-    const ledger = await this.renewed(this.#resolver.cacheAfter(toUs, keys, isSealed, cacheBytesOf(progress.limits)));
+    // Events need not wait for these states to be stored: until the next sealing, the cache has them all.
+    await this.#storing;
+    this.#cache?.shrinkTo(cacheBytesOf(progress.limits));
+    const ledger = await this.#movedTo(new Ledger(this.#state, this.#resolver.cacheAfter(toUs, keys)));
+    ledger.#storing = this.#state.flush();
+    ledger.#storing.catch(() => undefined);
+    const waiting = new Set(this.#waitingKeys);
+    for (const { key, isWaiting } of keys) waiting[isWaiting ? 'add' : 'delete'](key);
+    ledger.#recall([...waiting]);
     // Sealing changes no result, so the rows stand as they are.
     await ledger.#resolver.resolve();
     ledger.#takeDue(({ marks }) => marks);
+    return ledger;
+  }
+
+  async #movedTo(ledger: Ledger): Promise<Ledger> {
+    for (const held of this.#held) {
+      if (held.event.timeUs <= this.#state.progress.sealedUs) continue;
+      held.unwritten = undefined;
+      ledger.#hold(held);
+      if (ledger.size % EVENTS_PER_YIELD === 0) await yieldToEventLoop();
+    }
     return ledger;
   }
 
@@ -188,7 +205,12 @@ export class Ledger {
     if (progress.sealedUs === BEGINNING_US) return;
     await this.#state.flush();
     const { epoch, sealedUs } = progress;
-    this.#resolver.engine.past.recall(await history.waitingKeys({ partition: number, epoch, sealedUs }));
+    this.#recall(await history.waitingKeys({ partition: number, epoch, sealedUs }));
+  }
+
+  #recall(waitingKeys: readonly string[]): void {
+    this.#waitingKeys = waitingKeys;
+    this.#resolver.engine.past.recall(waitingKeys);
   }
 }
 

@@ -9,8 +9,10 @@ const [MAX_SETTLED, MAX_HELD, MAX_WINDOW] = [30_000, 120_000, 20_000];
 const BURST = 48_000;
 const SMALLEST_HEAP = 256 * 2 ** 20;
 const LEAST = 1000;
+/** With two, one is worked on while the other is read. */
+export const WINDOWS_AT_ONCE = 2;
 
-/** One processor may come to have all of the `homes`, so they share the heap. It reads two of them at a time. */
+/** One processor may come to have all of the `homes`, so they share the heap. */
 export function limitsFor(homes: number, heapBytes = SMALLEST_HEAP): Limits {
   const share = (count: number): number => Math.max(LEAST, Math.floor(count / homes));
   const held = Math.min(MAX_HELD, heapBytes / HEAP_PER_HELD_EVENT);
@@ -18,7 +20,10 @@ export function limitsFor(homes: number, heapBytes = SMALLEST_HEAP): Limits {
     settled: share(Math.min(MAX_SETTLED, held / 2)),
     held: share(held),
     burst: share(BURST),
-    window: Math.max(LEAST, Math.floor(Math.min(MAX_WINDOW, heapBytes / HEAP_PER_WINDOW_EVENT / Math.min(homes, 2)))),
+    window: Math.max(
+      LEAST,
+      Math.floor(Math.min(MAX_WINDOW, heapBytes / HEAP_PER_WINDOW_EVENT / Math.min(homes, WINDOWS_AT_ONCE))),
+    ),
   };
 }
 

@@ -6,7 +6,7 @@ import { loadState } from './load.ts';
 import { UNWRITTEN } from './publish.ts';
 import { Replayer } from './replay.ts';
 import { BEGINNING_US, END_US, GLOBAL_SHARD, atAllShards } from './shards.ts';
-import type { PartitionState } from './state.ts';
+import type { PartitionState, Surroundings } from './state.ts';
 import type { JournalledEvent, Pipeline, Store } from './store.ts';
 import { Window, storedRowsOf } from './window.ts';
 
@@ -31,7 +31,12 @@ export async function* rebuild(store: Store, pipeline: Pipeline, catalog: Catalo
   const shares: Share[] = [];
   const newlyGlobal: JournalledEvent[] = [];
   for (const [number, before] of await store.positions()) {
-    const surroundings = { pipeline, history: store, store: () => Promise.resolve() };
+    const surroundings: Surroundings = {
+      pipeline,
+      history: store,
+      store: () => Promise.resolve(),
+      inTurn: (work) => work(),
+    };
     const state = await loadState(surroundings, number, await store.checkpoint(number), 0);
     if (state.progress.expiredUs > BEGINNING_US && state.output.windows.length > 0)
       throw new Error(

@@ -78,7 +78,7 @@ export class Replayer {
     await this.#state.flush();
     const replay = (progress.replay ??= await this.#begin(position));
     const toUs = await this.#nextWindowEnd(replay, position, nowUs);
-    if (typeof toUs === 'number') await this.#replayTo(replay, toUs, position);
+    if (typeof toUs === 'number') await this.#state.inTurn(() => this.#replayTo(replay, toUs, position));
     const hasEnded = progress.spilledAt === null ? Math.min(...replay.doneUs) >= progress.sealedUs : toUs === 'fits';
     if (hasEnded) this.#end(replay);
     return hasEnded;

@@ -57,24 +57,22 @@ export class Resolver<Note> {
   }
 
   /**
-   * What the next engine is likely to need, now that `keys` are sealed. `isSealed` says of which shards.
+   * What the next engine is likely to need, now that `keys` are sealed. `isSealed` says of which shards, if not of all.
    * It uses up the cache that this one was given.
    */
-  cacheAfter(sealedUs: number, keys: readonly SealedKey[], isSealed: readonly boolean[], bytes: number): KeyCache {
+  cacheAfter(sealedUs: number, keys: readonly SealedKey[], isSealed?: readonly boolean[]): KeyCache {
     const { cache: given, sealedUs: beforeUs } = this.#past;
-    const areAllSealed = isSealed.every(Boolean);
+    const areAllSealed = !isSealed || isSealed.every(Boolean);
     const goesOn = given && areAllSealed && beforeUs.every((us) => us === given.sealedUs);
     const cache = goesOn ? given : new KeyCache(sealedUs);
     const isKept = (key: string): boolean => areAllSealed || isSealed[shardOfScope(scopeOfKey(key))]!;
     cache.sealedUs = sealedUs;
     for (const state of keys) {
       if (this.#restored.has(state.key)) this.#restored.set(state.key, state);
-      else if (state.hasEnded) cache.delete(state.key);
       else if (isKept(state.key)) cache.set(state);
     }
     // Last, since a key that has been needed again is the likeliest to be needed once more.
     for (const state of this.#restored.values()) if (isKept(state.key)) cache.set(state);
-    cache.shrinkTo(bytes);
     return cache;
   }
 

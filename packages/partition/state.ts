@@ -15,6 +15,8 @@ export interface Surroundings {
   readonly history: History;
   /** Resolves once this output, and all that the partition handed over before, is stored. */
   readonly store: (partition: number, output: Output) => Promise<void>;
+  /** Runs work that takes a window's worth of memory, of which a process has room for `WINDOWS_AT_ONCE`. */
+  readonly inTurn: (work: () => Promise<void>) => Promise<void>;
 }
 
 export class PartitionState {
@@ -22,19 +24,26 @@ export class PartitionState {
   readonly pipeline: Pipeline;
   readonly history: History;
   readonly progress: Progress;
+  readonly inTurn: Surroundings['inTurn'];
   catalog: Catalog;
   totals = new Totals();
   output = new Output();
   readonly #store: Surroundings['store'];
   readonly #homeOf: (key: string) => number;
 
-  constructor({ pipeline, history, store }: Surroundings, number: number, catalog: Catalog, progress: Progress) {
+  constructor(
+    { pipeline, history, store, inTurn }: Surroundings,
+    number: number,
+    catalog: Catalog,
+    progress: Progress,
+  ) {
     this.number = number;
     this.pipeline = pipeline;
     this.history = history;
     this.progress = progress;
     this.catalog = catalog;
     this.#store = store;
+    this.inTurn = inTurn;
     this.#homeOf = router(pipeline.homes);
   }
 

@@ -70,10 +70,10 @@ export class Window {
     const { epoch, fromUs, toUs } = this.#bounds;
     const { past } = this.#resolver.engine;
     const keys = await this.#resolver.ask(() => past.seal(toUs, (event) => this.#within.has(event)));
-    return {
-      sealed: { partition: this.#state.number, epoch, fromUs, toUs, keys },
-      cache: this.#resolver.cacheAfter(toUs, keys, fromUs.map((us) => us < toUs), cacheBytesOf(this.#state.progress.limits)),
-    };
+    const isSealed = fromUs.map((us) => us < toUs);
+    const cache = this.#resolver.cacheAfter(toUs, keys, isSealed);
+    cache.shrinkTo(cacheBytesOf(this.#state.progress.limits));
+    return { sealed: { partition: this.#state.number, epoch, fromUs, toUs, keys }, cache };
   }
 
   async #read(afterUs: ShardTimes, upToUs: number): Promise<void> {

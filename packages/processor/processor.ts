@@ -1,5 +1,6 @@
 // One processor's partitions, and the four things that happen to them: `assign`, `read`, `commit` and
 // `tick`. It has no timer and no retry. services/processor supplies those, and the simulation tests their own.
+import pLimit from 'p-limit';
 import {
   type Limits,
   type Log,
@@ -19,6 +20,7 @@ import {
   type Positions,
   type Store,
   type Surroundings,
+  WINDOWS_AT_ONCE,
   WatermarkTracker,
   positionOf,
 } from '../partition/index.ts';
@@ -33,6 +35,9 @@ const INPUTS_PER_CHUNK = 10_000;
 export const MAX_UNWRITTEN = 50_000;
 /** A partition that stands this long short of its end is taken to have only hidden records left. */
 const NUDGE_AFTER_US = 1_000_000;
+
+/** A tick that settles events costs a lookup of their keys, however few they are. */
+const SETTLE_PAUSE_US = 400_000;
 
 export interface ProcessorParts {
   readonly log: Log;
@@ -76,6 +81,8 @@ export class Processor {
   readonly #owned = new Map<number, Owned>();
   #assigned = new Set<number>();
   #partitionCount = Infinity;
+  /** One time for all partitions, so that one commit stores the rows of them all. */
+  #settledAtUs = -Infinity;
 
   constructor(parts: ProcessorParts, persist: Persist) {
     this.#parts = parts;
@@ -84,6 +91,7 @@ export class Processor {
     this.#surroundings = {
       pipeline: parts.pipeline,
       history: persistentHistory(parts.store, persist),
+      inTurn: pLimit(WINDOWS_AT_ONCE),
       store: (number, output) => {
         this.#writer.add(number, output);
         return persist(() => this.#writer.flush(number));
@@ -95,6 +103,10 @@ export class Processor {
   /** How many rows and records are waiting to be written. */
   get unwritten(): number {
     return [...this.#owned.values()].reduce((sum, { state }) => sum + state.outputSize, this.#writer.size);
+  }
+
+  get hasActions(): boolean {
+    return this.#writer.hasActions;
   }
 
   /** Whether a watermark waits for its next commit: its own for forwards, or another processor's for its checkpoints. */
@@ -196,6 +208,7 @@ export class Processor {
     const { ends, watermark } = await this.#watermarks.advance(probe);
     const sampledUs = nowUs();
 
+    const maySettle = Math.abs(sampledUs - this.#settledAtUs) >= SETTLE_PAUSE_US;
     const ticks: Outgoing[] = [];
     const whenSent: (() => void)[] = [];
     for (const [number, owned] of this.#owned) {
@@ -205,7 +218,8 @@ export class Processor {
       if (watermark) {
         const settleBefore = watermark.ends.get(number) ?? 0;
         const tick = { settleBefore, timeUs: watermark.timeUs, horizonUs, limits, expireUs };
-        const settles = Math.max(ticked.before, state.firstUnsettled ?? Infinity) < settleBefore;
+        const settles = maySettle && Math.max(ticked.before, state.firstUnsettled ?? Infinity) < settleBefore;
+        if (settles) this.#settledAtUs = sampledUs;
         // Any other work waits until the last tick has been read, so that ticks do not pile up behind a backlog.
         if (settles || (position > ticked.end && (expireUs !== undefined || state.needs(tick)))) {
           ticks.push(encodeInput(pipeline.id, number, { kind: 'tick', tick }));

@@ -36,6 +36,10 @@ export class Writer {
     return this.#isForwarding || this.#queued.forwards.length > 0;
   }
 
+  get hasActions(): boolean {
+    return this.#queued.actions.length > 0;
+  }
+
   add(partition: number, output: Output | undefined): void {
     if (!output) return;
     this.#queued.absorb(output);

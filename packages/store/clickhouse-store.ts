@@ -28,18 +28,20 @@ import { ACTION_COLUMNS, ACTION_VERSIONS, type ActionRow, fromActionRow } from '
 import { inBatches } from './batches.ts';
 import { JOURNAL } from './journal-rows.ts';
 import { readEventPage, readNamesakes, surveyEvents } from './journal.ts';
-import { readKeyStates, readWaitingKeys, readWindowStarts, writeWindows } from './key-states.ts';
+import { KeyStateReader, readWaitingKeys, readWindowStarts, writeWindows } from './key-states.ts';
 import { readSnapshot } from './snapshots.ts';
 
 export class ClickHouseStore implements Store {
   readonly #database: Database;
   readonly #reader: Database;
+  readonly #keyStates: KeyStateReader;
   readonly #cluster: string | undefined;
 
   /** Statements on one embedded connection take turns, so with a `reader` of its own no lookup waits behind an insert. */
   constructor(database: Database, cluster?: string, reader = database) {
     this.#database = database;
     this.#reader = reader;
+    this.#keyStates = new KeyStateReader(reader);
     this.#cluster = cluster;
   }
 
@@ -98,7 +100,7 @@ export class ClickHouseStore implements Store {
   }
 
   keyStates(asOf: AsOf, keys: readonly string[]): Promise<KeyState[]> {
-    return readKeyStates(this.#reader, asOf, keys);
+    return this.#keyStates.read(asOf, keys);
   }
 
   waitingKeys(asOf: AsOf): Promise<string[]> {

@@ -1,10 +1,24 @@
 // The tables key_states and windows.
-import type { BinaryTable, Database, QueryParameters } from '../clickhouse/index.ts';
+import DataLoader from 'dataloader';
+import type { BinaryTable, Database } from '../clickhouse/index.ts';
 import type { KeyState, SealedKey } from '../engine/index.ts';
 import { type AsOf, END_US, type SealedWindow, type ShardTimes } from '../partition/index.ts';
 import { inBatches } from './batches.ts';
 
-const AS_OF = 'partition = {partition:UInt32} AND epoch <= {epoch:UInt64} AND sealed_us <= {sealedUs:Int64}';
+interface Lookup {
+  readonly asOf: AsOf;
+  readonly hashes: readonly number[];
+}
+
+/** The rows that stand for the keys with this hash were sealed at this time or later. */
+interface Standing {
+  readonly hash: number;
+  readonly fromUs: number;
+}
+
+function rowsAsOf({ partition, epoch, sealedUs }: AsOf): string {
+  return `partition = ${partition} AND epoch <= ${epoch} AND sealed_us <= ${sealedUs}`;
+}
 
 const KEY_STATES: BinaryTable<readonly [SealedWindow, SealedKey]> = {
   name: 'key_states',
@@ -27,40 +41,69 @@ export async function writeWindows(database: Database, windows: readonly SealedW
 }
 
 /** Most keys are new, and a busy one has a row for each window. So the rows that stand are found before any value is read. */
-export async function readKeyStates(database: Database, asOf: AsOf, keys: readonly string[]): Promise<KeyState[]> {
-  const read = <T>(query: string, parameters: QueryParameters): Promise<T[]> =>
-    database.freshRows(['key_states'], query, { ...asOf, ...parameters });
-  const hashes = Array.from(Float64Array.from(new Set(keys.map(hashKey))).sort());
-  const standing = await inBatches(hashes, (some) =>
-    read<{ hash: number; fromUs: number }>(
-      `SELECT hash, min(us) AS fromUs FROM (
-         SELECT hash, argMax(sealed_us, (epoch, sealed_us)) AS us FROM key_states
-         PREWHERE hash IN {hashes:Array(UInt64)} WHERE ${AS_OF} GROUP BY hash, key
-       ) GROUP BY hash ORDER BY hash`,
+export class KeyStateReader {
+  readonly #database: Database;
+  /** A statement costs more than a tick's keys do, so partitions that ask at about one time share it. */
+  readonly #standing: DataLoader<Lookup, Standing[]>;
+  #underWay: Promise<unknown> = Promise.resolve();
+
+  constructor(database: Database) {
+    this.#database = database;
+    this.#standing = new DataLoader((lookups) => this.#track(findStanding(database, lookups)), {
+      cache: false,
+      batchScheduleFn: (dispatch) => void this.#underWay.then(() => setImmediate(dispatch)),
+    });
+  }
+
+  async read(asOf: AsOf, keys: readonly string[]): Promise<KeyState[]> {
+    const standing = await this.#standing.load({ asOf, hashes: keys.map(hashKey) });
+    // Later rows are read too, since a retention may carry a state forward between the two reads.
+    const states = await inBatches(standing, (some) =>
+      this.#database.freshRows<KeyState>(
+        ['key_states'],
+        `SELECT key, argMax(value, (epoch, sealed_us)) AS value FROM key_states
+         PREWHERE hash IN {hashes:Array(UInt64)}
+           AND sealed_us >= transform(hash, {hashes:Array(UInt64)}, {fromsUs:Array(Int64)}, toInt64(0))
+         WHERE ${rowsAsOf(asOf)} GROUP BY key`,
+        { hashes: some.map(({ hash }) => hash), fromsUs: some.map(({ fromUs }) => fromUs) },
+      ),
+    );
+    if (states.length === 0) return states;
+    const wanted = new Set(keys);
+    return states.filter(({ key }) => wanted.has(key));
+  }
+
+  #track<T>(reading: Promise<T>): Promise<T> {
+    this.#underWay = reading.catch(() => undefined);
+    return reading;
+  }
+}
+
+async function findStanding(database: Database, lookups: readonly Lookup[]): Promise<Standing[][]> {
+  const conditions = lookups.map(({ asOf }) => `(${rowsAsOf(asOf)})`);
+  const hashes = Array.from(Float64Array.from(new Set(lookups.flatMap((lookup) => lookup.hashes))).sort());
+  const found = await inBatches(hashes, (some) =>
+    database.freshRows<Standing & { lookup: number }>(
+      ['key_states'],
+      `SELECT lookup, hash, min(us) AS fromUs FROM (
+         SELECT lookup, hash, argMax(sealed_us, (epoch, sealed_us)) AS us
+         FROM (SELECT hash, key, epoch, sealed_us, [${conditions.join()}] AS answers FROM key_states
+               PREWHERE hash IN {hashes:Array(UInt64)} WHERE ${conditions.join(' OR ')})
+         ARRAY JOIN answers AS does_answer, arrayEnumerate(answers) AS lookup
+         WHERE does_answer GROUP BY lookup, hash, key
+       ) GROUP BY lookup, hash ORDER BY hash`,
       { hashes: some },
     ),
   );
-  // Later rows are read too, since a retention may carry a state forward between the two reads.
-  const states = await inBatches(standing, (some) =>
-    read<KeyState>(
-      `SELECT key, argMax(value, (epoch, sealed_us)) AS value FROM key_states
-       PREWHERE hash IN {hashes:Array(UInt64)}
-         AND sealed_us >= transform(hash, {hashes:Array(UInt64)}, {fromsUs:Array(Int64)}, toInt64(0))
-       WHERE ${AS_OF} GROUP BY key`,
-      { hashes: some.map(({ hash }) => hash), fromsUs: some.map(({ fromUs }) => fromUs) },
-    ),
-  );
-  const wanted = new Set(keys);
-  return states.filter(({ key }) => wanted.has(key));
+  return lookups.map((_, at) => found.filter(({ lookup }) => lookup === at + 1));
 }
 
 export async function readWaitingKeys(database: Database, asOf: AsOf): Promise<string[]> {
   const rows = await database.freshRows<{ key: string }>(
     ['key_states'],
     `SELECT key FROM key_states
-     WHERE ${AS_OF} AND hash IN (SELECT hash FROM key_states PREWHERE is_waiting WHERE ${AS_OF})
+     WHERE ${rowsAsOf(asOf)} AND hash IN (SELECT hash FROM key_states PREWHERE is_waiting WHERE ${rowsAsOf(asOf)})
      GROUP BY key HAVING argMax(is_waiting, (epoch, sealed_us))`,
-    { ...asOf },
   );
   return rows.map(({ key }) => key);
 }

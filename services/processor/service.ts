@@ -80,8 +80,8 @@ export class ProcessorService {
   }
 
   async #commitIfDue(): Promise<void> {
-    const { unwritten, isAwaited } = this.#processor;
-    if (isAwaited || this.#pace.allows(unwritten, performance.now())) await this.#commit();
+    const { unwritten, hasActions, isAwaited } = this.#processor;
+    if (isAwaited || this.#pace.allows(unwritten, hasActions, performance.now())) await this.#commit();
   }
 
   async #commit(): Promise<void> {

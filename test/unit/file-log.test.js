@@ -76,6 +76,7 @@ test('files that have been processed are deleted, and offsets go on', async () =
 test('a trickle is committed every two seconds after its first few commits, and many rows at once', () => {
   const pace = new CommitPace();
   const times = Array.from({ length: 100 }, (_, at) => at * 100);
-  expect(times.filter((ms) => pace.allows(1, ms))).toEqual([0, 100, 200, 300, 400, 2000, 4000, 6000, 8000]);
-  expect([pace.allows(1, 9900), pace.allows(1000, 9900)]).toEqual([false, true]);
+  expect(times.filter((ms) => pace.allows(1, true, ms))).toEqual([0, 100, 200, 300, 400, 2000, 4000, 6000, 8000]);
+  expect([pace.allows(1, true, 9900), pace.allows(1000, true, 9900)]).toEqual([false, true]);
+  expect([pace.allows(1000, false, 9900), pace.allows(15_000, false, 9900)]).toEqual([false, true]);
 });
