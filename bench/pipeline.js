@@ -25,7 +25,7 @@ export async function drain(kafka, topic, { actions, histograms }) {
       '1s',
     );
     assert.deepEqual(
-      histogramsIn(await server.until((metrics) => total(metrics, 'precursor_actions_total') >= actions)),
+      histogramsIn(await server.until((metrics) => total(metrics, 'precursor_actions_total') >= actions, 1000)),
       histograms,
     );
   });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import {
@@ -13,6 +13,9 @@ import { Database, QUIET } from './database.ts';
 import { clickHouseError, errorType } from './errors.ts';
 import type { BinaryTable } from './row-binary.ts';
 import { SETTINGS } from './settings.ts';
+
+/** Its partition, its first and last block, and how often it has been merged. A mutation adds a number. */
+const INSERTED_PART = /^[^_]+_(\d+)_\1_0(?:_\d+)?$/;
 
 /** Each call gives a connection of its own. Statements on one connection run one at a time. */
 export async function openEmbedded(folder: string, settings?: ClickHouseSettings): Promise<Database> {
@@ -50,7 +53,7 @@ function restoreCrashSignals(): void {
 class EmbeddedDatabase extends Database {
   /** By table, the last block whose part has been checked. */
   readonly #checked = new Map<string, number>();
-
+  readonly #folders = new Map<string, string>();
   readonly #scratch: string;
 
   constructor(name: string, client: ClickHouseClient, folder: string) {
@@ -95,18 +98,27 @@ class EmbeddedDatabase extends Database {
   }
 
   async #checkNewParts(table: string): Promise<void> {
-    const parts = await this.rows<{ name: string; block: number }>(`
-      SELECT name, max_block_number AS block FROM system.parts
-      WHERE database = currentDatabase() AND table = '${table}' AND active
-        AND min_block_number = max_block_number AND block > ${this.#checked.get(table) ?? 0}
-      ORDER BY block`);
-    for (const { name, block } of parts) {
+    for (const { name, block } of await this.#newParts(table)) {
       if (!(await this.#isWhole(table, name))) {
         await this.command(`ALTER TABLE ${table} DROP PART '${name}'`);
         throw new ComponentError('clickhouse', 'disk_full', `${this.name}: a write was cut short; is the disk full?`);
       }
       this.#checked.set(table, block);
     }
+  }
+
+  /** From the table's folder, since asking system.parts takes as long as a small insert. Some may have been merged since. */
+  async #newParts(table: string): Promise<{ name: string; block: number }[]> {
+    if (!this.#folders.has(table)) {
+      const [found] = await this.rows<{ folder: string }>(
+        `SELECT data_paths[1] AS folder FROM system.tables WHERE database = currentDatabase() AND name = '${table}'`,
+      );
+      this.#folders.set(table, found!.folder);
+    }
+    return readdirSync(this.#folders.get(table)!)
+      .map((name) => ({ name, block: Number(INSERTED_PART.exec(name)?.[1]) }))
+      .filter(({ block }) => block > (this.#checked.get(table) ?? 0))
+      .sort((a, b) => a.block - b.block);
   }
 
   async #isWhole(table: string, part: string): Promise<boolean> {

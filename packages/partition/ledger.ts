@@ -40,8 +40,8 @@ export class Ledger {
   readonly #cache: KeyCache | undefined;
   /** Those that were sealed as waiting. */
   #waitingKeys: readonly string[] = [];
-  /** Of the states that its predecessor sealed. */
-  #storing: Promise<void> | undefined;
+  /** The position of the tick at which its predecessor was sealed. */
+  #sealedAt: number | undefined;
 
   constructor(state: PartitionState, cache?: KeyCache) {
     const { catalog, history, number, progress } = state;
@@ -146,7 +146,7 @@ export class Ledger {
   }
 
   /** Seals the events up to a time, which must be settled and published, and gives the ledger of the rest. */
-  async seal(toUs: number): Promise<Ledger> {
+  async seal(toUs: number, position: number): Promise<Ledger> {
     const { progress, output, number, catalog } = this.#state;
     const { past } = this.#resolver.engine;
     const keys = await this.#resolver.ask(() => past.seal(toUs));
@@ -162,11 +162,10 @@ export class Ledger {
     progress.openUs = Math.max(progress.openUs, aheadUs);
 
     // Events need not wait for these states to be stored: until the next sealing, the cache has them all.
-    await this.#storing;
+    if (this.#sealedAt !== undefined) await this.#state.flushRecord(this.#sealedAt);
     this.#cache?.shrinkTo(cacheBytesOf(progress.limits));
     const ledger = await this.#movedTo(new Ledger(this.#state, this.#resolver.cacheAfter(toUs, keys)));
-    ledger.#storing = this.#state.flush();
-    ledger.#storing.catch(() => undefined);
+    ledger.#sealedAt = position;
     const waiting = new Set(this.#waitingKeys);
     for (const { key, isWaiting } of keys) waiting[isWaiting ? 'add' : 'delete'](key);
     ledger.#recall([...waiting]);

@@ -193,7 +193,7 @@ export class Partition {
     await this.#ledger.publish(position);
     await this.#publishWaits(position, tick.timeUs);
     const toUs = timeToSeal(progress, this.#ledger, tick);
-    if (toUs !== undefined) this.#ledger = await this.#ledger.seal(toUs);
+    if (toUs !== undefined) this.#ledger = await this.#ledger.seal(toUs, position);
     if (tick.expireUs !== undefined) await this.#expire(tick.expireUs);
   }
 

@@ -35,6 +35,7 @@ export async function* rebuild(store: Store, pipeline: Pipeline, catalog: Catalo
       pipeline,
       history: store,
       store: () => Promise.resolve(),
+      storedBefore: () => 0,
       inTurn: (work) => work(),
     };
     const state = await loadState(surroundings, number, await store.checkpoint(number), 0);

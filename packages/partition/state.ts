@@ -15,6 +15,8 @@ export interface Surroundings {
   readonly history: History;
   /** Resolves once this output, and all that the partition handed over before, is stored. */
   readonly store: (partition: number, output: Output) => Promise<void>;
+  /** All that this process made of a partition's records before this position is stored. */
+  readonly storedBefore: (partition: number) => number;
   /** Runs work that takes a window's worth of memory, of which a process has room for `WINDOWS_AT_ONCE`. */
   readonly inTurn: (work: () => Promise<void>) => Promise<void>;
 }
@@ -29,10 +31,11 @@ export class PartitionState {
   totals = new Totals();
   output = new Output();
   readonly #store: Surroundings['store'];
+  readonly #storedBefore: Surroundings['storedBefore'];
   readonly #homeOf: (key: string) => number;
 
   constructor(
-    { pipeline, history, store, inTurn }: Surroundings,
+    { pipeline, history, store, storedBefore, inTurn }: Surroundings,
     number: number,
     catalog: Catalog,
     progress: Progress,
@@ -43,6 +46,7 @@ export class PartitionState {
     this.progress = progress;
     this.catalog = catalog;
     this.#store = store;
+    this.#storedBefore = storedBefore;
     this.inTurn = inTurn;
     this.#homeOf = router(pipeline.homes);
   }
@@ -60,6 +64,11 @@ export class PartitionState {
   /** What it reads back must be a function of the log, so all that it has made is stored first. */
   flush(): Promise<void> {
     return this.#store(this.number, this.takeOutput());
+  }
+
+  /** The same, unless what it made of this record is stored already. */
+  async flushRecord(position: number): Promise<void> {
+    if (this.#storedBefore(this.number) <= position) await this.flush();
   }
 
   select(before: number, afterUs: ShardTimes, toUs: number): Selection {

@@ -37,7 +37,7 @@ export const MAX_UNWRITTEN = 50_000;
 const NUDGE_AFTER_US = 1_000_000;
 
 /** A tick that settles events costs a lookup of their keys, however few they are. */
-const SETTLE_PAUSE_US = 400_000;
+const SETTLE_PAUSE_US = 300_000;
 
 export interface ProcessorParts {
   readonly log: Log;
@@ -91,6 +91,7 @@ export class Processor {
     this.#surroundings = {
       pipeline: parts.pipeline,
       history: persistentHistory(parts.store, persist),
+      storedBefore: (number) => this.#writer.positions.get(number) ?? 0,
       inTurn: pLimit(WINDOWS_AT_ONCE),
       store: (number, output) => {
         this.#writer.add(number, output);

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { Command, InvalidArgumentError } from 'commander';
 import type { Logger } from 'pino';
 import { COMPONENTS, type Component } from '../../packages/health/index.ts';
@@ -99,6 +100,8 @@ export async function serve(
   command: Command,
   whileUp?: (url: string, stop: AbortSignal) => Promise<void>,
 ): Promise<void> {
+  // With a large heap V8 would let garbage grow to three times what is live, and that would set our resident memory.
+  setFlagsFromString('--heap-growing-percent=60');
   const options = command.opts<Options>();
   const [settings, stop] = [settingsOf(command), stopSignal()];
   const watch = await watchOf(command, settings);
