@@ -67,7 +67,11 @@ export class Sealer {
     const seals = new Map<Event, Seal>();
     for (const entry of entries) seals.set(entry.event, this.#sealOf(entry));
     let isBusy = false;
-    for (let group = key.groups; group; group = group.next) isBusy = this.#markPeriods(group, seals) || isBusy;
+    // In the model's order. That of a key's groups is chance, and every processor must write the same text.
+    for (const [join, arrow] of this.#triggers) {
+      const group = join.at(key);
+      if (group && this.#markPeriods(arrow, group, seals)) isBusy = true;
+    }
     const hasEnded = !isBusy && entries.every((entry) => ends.isEnd(entry.event) || ends.endsOf(entry).length > 0);
     return { key: text, value: encodeState([...seals]), isWaiting: this.isWaiting(key), hasEnded };
   }
@@ -122,9 +126,7 @@ export class Sealer {
   }
 
   /** Says in the seals how the candidates that are let go held a busy period together. Gives whether any still may. */
-  #markPeriods(group: Group, seals: ReadonlyMap<Event, Seal>): boolean {
-    const arrow = this.#triggers.get(group.join);
-    if (!arrow) return false;
+  #markPeriods(arrow: ArrowPlan, group: Group, seals: ReadonlyMap<Event, Seal>): boolean {
     const [sealed, { name }] = [upTo(group.others, this.#toUs), group.join];
     let previous: Entry | undefined;
     for (const [index, { event }] of sealed.entries()) {
