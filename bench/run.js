@@ -10,6 +10,7 @@ const NAMES = [
   'freshness',
   'backlog',
   'idle',
+  'waits',
   'emitter',
   'cluster',
   'history',

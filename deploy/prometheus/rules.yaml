@@ -75,9 +75,9 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Events came very late. Rows mend themselves, but the histograms keep what they had counted.
-      # The process exits at 0.9.
+      # The process exits at 0.8.
       - alert: PrecursorHeapNearlyFull
-        expr: precursor_heap_live_ratio > 0.75
+        expr: precursor_heap_live_ratio > 0.65
         for: 2m
         labels: { severity: warning }
         annotations:

@@ -25,8 +25,12 @@ export class RowBinary {
   }
 
   bool(value: boolean): this {
+    return this.uint8(value ? 1 : 0);
+  }
+
+  uint8(value: number): this {
     this.#reserve(1);
-    this.#bytes[this.#at++] = value ? 1 : 0;
+    this.#bytes[this.#at++] = value;
     return this;
   }
 

@@ -35,7 +35,7 @@ import type { Resolution } from './resolution.ts';
 import { Retirement } from './retirement.ts';
 import { type Seal, unseal } from './seal.ts';
 import { Stage, isCandidate } from './stage.ts';
-import { type Wait, countWatched, findWaits, unwatchServed } from './unserved.ts';
+import { type Wait, findWaits } from './unserved.ts';
 
 /** A caller can keep a `Note` with each event, which is much cheaper than a map of its own. */
 export class Engine<Note = undefined> {
@@ -113,7 +113,6 @@ export class Engine<Note = undefined> {
   /** The same, with each one's note. */
   resolveEach(onFresh: (resolution: Resolution, note: Note) => void): void {
     const report = (action: Action): void => onFresh(action.resolution!, action.note as Note);
-    const watched = this.#actionPlans.map(countWatched);
     if (this.#unreported.size === 0) {
       this.#update(report);
     } else {
@@ -121,7 +120,6 @@ export class Engine<Note = undefined> {
       this.#unreported.forEach(report);
       this.#unreported.clear();
     }
-    this.#actionPlans.forEach((plan, index) => unwatchServed(plan, this.#ends, watched[index]!));
   }
 
   #catchUp(): void {

@@ -114,13 +114,15 @@ function reasonFor(plan: ActionPlan, arrow: ArrowPlan, after: Event, sinceUs: nu
   return open.length > 0 ? reasonOf(open.sort(compareEvents).at(-1)!) : undefined;
 }
 
-/** The subjects that are waiting for actions of one type. */
+/** The subjects that are waiting for actions of one type. The other queues are not looked at again until they change. */
 export function findWaits(plan: ActionPlan, ends: Ends): Wait[] {
   const waits = new Map<JoinKey, Wait>();
   for (const arrow of plan.arrows) {
-    for (const queue of arrow.queue?.watched ?? []) {
+    for (const queue of arrow.queue?.watched!.splice(0) ?? []) {
       const last = openRequest(plan, arrow, queue, ends);
+      queue.isWatched = last !== undefined;
       if (!last) continue;
+      arrow.queue!.watched!.push(queue);
       const write = last.resolution?.write?.event ?? last.event;
       const held = waits.get(queue.key);
       const oldestWrite = earlier(
@@ -135,22 +137,4 @@ export function findWaits(plan: ActionPlan, ends: Ends): Wait[] {
     }
   }
   return [...waits.values()];
-}
-
-/** For each arrow, how many queues `findWaits` has to look at. */
-export function countWatched({ arrows }: ActionPlan): number[] {
-  return arrows.map(({ queue }) => queue?.watched!.length ?? 0);
-}
-
-/**
- * Stops watching those of the first `counts` queues that are not waiting, so that finding waits stays cheap. Newer
- * queues are left for the next time: an engine that resolves only once then never pays for this.
- */
-export function unwatchServed(plan: ActionPlan, ends: Ends, counts: readonly number[]): void {
-  plan.arrows.forEach((arrow, index) => {
-    if (counts[index] === 0) return;
-    arrow.queue!.watched = arrow.queue!.watched!.filter(
-      (queue, place) => (queue.isWatched = place >= counts[index]! || !!openRequest(plan, arrow, queue, ends)),
-    );
-  });
 }

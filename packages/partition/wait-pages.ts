@@ -1,7 +1,7 @@
 // The waits that a checkpoint has no room for. There can be a hundred thousand, of which a tick changes few. So they are
 // kept in pages by the second in which they began, and only a page that has changed is written again.
 import { type Wait, toWaitRow } from '../engine/index.ts';
-import { SECOND_US } from '../events/index.ts';
+import { SECOND_US, compareEvents } from '../events/index.ts';
 import type { WaitPage } from './store.ts';
 
 const PAGES = 64;
@@ -29,12 +29,13 @@ export class WaitPages {
   }
 }
 
+/** An event that has been sealed and restored is another object. */
 function isSame(a: Wait, b: Wait): boolean {
   return (
-    a.after === b.after &&
     a.action === b.action &&
-    a.write === b.write &&
-    a.oldestWrite === b.oldestWrite &&
-    a.reason === b.reason
+    a.reason === b.reason &&
+    compareEvents(a.after, b.after) === 0 &&
+    compareEvents(a.write, b.write) === 0 &&
+    compareEvents(a.oldestWrite, b.oldestWrite) === 0
   );
 }

@@ -40,6 +40,8 @@ export class Window {
   readonly entries: WindowEntry[] = [];
   readonly #state: PartitionState;
   readonly #bounds: WindowBounds;
+  /** For each shard, after when its events are read. */
+  readonly #afterUs: ShardTimes;
   readonly #resolver: Resolver<WindowEntry>;
   readonly #within = new Set<Event>();
   /** An event up to this time may still be the cause of one of its actions. */
@@ -49,6 +51,7 @@ export class Window {
     const past = { history: state.history, partition: state.number, epoch: bounds.epoch, sealedUs, cache };
     this.#state = state;
     this.#bounds = bounds;
+    this.#afterUs = sealedUs;
     this.#resolver = new Resolver(state.catalog, past, (resolution, entry) => (entry.resolution = resolution));
   }
 
@@ -62,7 +65,7 @@ export class Window {
     const window = new Window(state, bounds, afterUs, cache);
     for (const entry of borrowed) window.#resolver.engine.add(entry.event, undefined, { ...entry });
     await window.#read(afterUs, bounds.toUs);
-    await window.#lookAhead(afterUs);
+    await window.#lookAhead();
     return window;
   }
 
@@ -70,8 +73,9 @@ export class Window {
     const { epoch, fromUs, toUs } = this.#bounds;
     const { past } = this.#resolver.engine;
     const keys = await this.#resolver.ask(() => past.seal(toUs, (event) => this.#within.has(event)));
-    const isSealed = fromUs.map((us) => us < toUs);
-    const cache = this.#resolver.cacheAfter(toUs, keys, isSealed);
+    // A global event that was read from before the window is not sealed again, so the state that was restored lacks it.
+    const isUpToDate = fromUs.map((us, shard) => us < toUs && us === this.#afterUs[shard]);
+    const cache = this.#resolver.cacheAfter(toUs, keys, isUpToDate);
     cache.shrinkTo(cacheBytesOf(this.#state.progress.limits));
     return { sealed: { partition: this.#state.number, epoch, fromUs, toUs, keys }, cache };
   }
@@ -93,13 +97,13 @@ export class Window {
     await this.#resolver.resolve();
   }
 
-  async #lookAhead(afterUs: ShardTimes): Promise<void> {
+  async #lookAhead(): Promise<void> {
     const { history, catalog } = this.#state;
     const { before, toUs } = this.#bounds;
     const lastUs = this.#resolver.engine.past.lastLookingAheadUs(() => true);
     this.openUs = Math.max(BEGINNING_US, lastUs + lookAheadUs(catalog));
     if (this.openUs <= toUs) return;
-    const aheadUs = afterUs.map((us) => Math.max(us, toUs));
+    const aheadUs = this.#afterUs.map((us) => Math.max(us, toUs));
     const { nthUs } = await history.survey(this.#state.select(before, aheadUs, this.openUs), MAX_AHEAD, before);
     await this.#read(aheadUs, Math.min(nthUs, this.openUs));
   }

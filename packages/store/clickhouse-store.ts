@@ -30,6 +30,7 @@ import { JOURNAL } from './journal-rows.ts';
 import { readEventPage, readNamesakes, surveyEvents } from './journal.ts';
 import { KeyStateReader, readWaitingKeys, readWindowStarts, writeWindows } from './key-states.ts';
 import { readSnapshot } from './snapshots.ts';
+import { WAIT_PAGES } from './wait-pages.ts';
 
 export class ClickHouseStore implements Store {
   readonly #database: Database;
@@ -151,7 +152,7 @@ export class ClickHouseStore implements Store {
   }
 
   writeWaits(pages: readonly WaitPage[]): Promise<void> {
-    return this.#database.insert('wait_pages', pages, (page) => page);
+    return this.#database.insertBinary(WAIT_PAGES, pages);
   }
 
   writeWindows(windows: readonly SealedWindow[]): Promise<void> {

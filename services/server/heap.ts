@@ -7,7 +7,8 @@ import { Gauge, type Registry } from 'prom-client';
 const MB = 2 ** 20;
 /** V8's limit includes this much for new objects, which no lasting object can use. */
 const YOUNG_BYTES = 48 * MB;
-const [WARNING_SHARE, FATAL_SHARE] = [0.75, 0.9];
+/** Beyond four fifths V8 may abort at any time, if collecting takes most of its time. */
+const [WARNING_SHARE, FATAL_SHARE] = [0.65, 0.8];
 /** A full collection keeps some garbage, and a replay's window comes and goes. What several leave is live. */
 const COLLECTIONS = 4;
 const STOP_DEADLINE_MS = 5000;
