@@ -54,7 +54,7 @@ function acrossRestarts(count) {
         ...many(count, (index) => about(`w${index}`, 'validated', nowMs + 2 * count + index)),
       ]);
       const metrics = await server.until((text) => total(text, COUNTED) === count && total(text, WAITING) === 0);
-      assert.equal(Math.round(1000 * total(metrics, 'precursor_downtime_delay_seconds_sum')), count * count);
+      assert.equal(Math.round(1000 * total(metrics, 'precursor_action_latency_seconds_sum')), 3 * count * count);
     }),
   );
 }

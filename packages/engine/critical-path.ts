@@ -1,6 +1,6 @@
 import { coveredUs } from './intervals.ts';
-import { isUnseen, outagesIn } from './process.ts';
 import { type Block, NONE, type Resolution } from './resolution.ts';
+import { countAfter, downOrCoveredUs, downUs, isUnseen, outagesAfter } from './start.ts';
 
 export interface PathStep {
   readonly type: string;
@@ -52,11 +52,12 @@ function toStep(
   blocks: readonly Block[],
 ): PathStep {
   const { type, id, source } = event;
-  const own = outagesIn(ownStart, fromUs, toUs);
-  const relied = reliedStart ? outagesIn(reliedStart, fromUs, toUs) : NONE;
-  const outages = relied.length > 0 ? [...own, ...relied] : own;
-  const down_us = coveredUs(outages, fromUs, toUs);
-  const blocked_us = blocks.length > 0 ? coveredUs([...outages, ...blocks], fromUs, toUs) - down_us : 0;
+  // Only the outages of the process that restarted less often are listed one by one.
+  const isOwnBusier = !reliedStart || countAfter(ownStart, fromUs) >= countAfter(reliedStart, fromUs);
+  const [busier, other] = [isOwnBusier ? ownStart : reliedStart, isOwnBusier ? reliedStart : ownStart];
+  const outages = other && other !== busier ? outagesAfter(other, fromUs) : NONE;
+  const down_us = downOrCoveredUs(busier, outages, fromUs, toUs);
+  const blocked_us = blocks.length > 0 ? downOrCoveredUs(busier, [...outages, ...blocks], fromUs, toUs) - down_us : 0;
 
   const step: { -readonly [Field in keyof PathStep]: PathStep[Field] } = {
     type,
@@ -69,7 +70,8 @@ function toStep(
   const reason = blocked_us > 0 && blocks.find((block) => coveredUs([block], fromUs, toUs) > 0)!.reason;
   if (reason) step.reason = reason;
   if (toUs > fromUs && (!ownStart || isUnseen(ownStart, fromUs, toUs))) step.down_unknown = true;
-  if (coveredUs(relied, fromUs, toUs) > coveredUs(own, fromUs, toUs)) step.down_source = reliedStart!.event.source;
+  if (reliedStart && downUs(reliedStart, fromUs, toUs) > downUs(ownStart, fromUs, toUs))
+    step.down_source = reliedStart.event.source;
   return step;
 }
 

@@ -1,19 +1,8 @@
 import { type Event, PROCESS_STARTED, heartbeatTimeoutUs } from '../events/index.ts';
 import { type Action, type Entry, markDirty } from './entry.ts';
-import type { Interval } from './intervals.ts';
 import type { Precursor } from './resolution.ts';
+import { type Start, startAfter } from './start.ts';
 import { Timeline, countBefore } from './timeline.ts';
-
-/** A process start and the outage that it ended. Immutable, so a resolution can hold on to it. */
-export interface Start {
-  readonly event: Event;
-  /** False for the first heartbeat with a timeout: no start, but from there on an outage would be seen. */
-  readonly isRestart: boolean;
-  readonly downSinceUs: number;
-  /** Set if it ends a silence that may or may not have been an outage. */
-  readonly unseenSinceUs?: number;
-  readonly previous: Start | undefined;
-}
 
 /** One source: its starts and outages, and the actions that depend on them. */
 export class Process {
@@ -94,7 +83,7 @@ export class Process {
       const isRestart = event.type === PROCESS_STARTED || (isLate && unseenSinceUs === undefined);
       if (!isRestart && !isLate && (this.#starts.length > 0 || heartbeatTimeoutUs(event) === undefined)) continue;
       const downSinceUs = isRestart ? (last?.timeUs ?? -Infinity) : event.timeUs;
-      const start = { event, isRestart, downSinceUs, unseenSinceUs, previous: this.#starts.at(-1) };
+      const start = startAfter(this.#starts.at(-1), { event, isRestart, downSinceUs, unseenSinceUs });
       const before = old[seen++];
       if (before?.event !== event || before.downSinceUs !== downSinceUs || before.unseenSinceUs !== unseenSinceUs)
         changed ??= start;
@@ -124,22 +113,4 @@ function endsSilence({ event, seal }: Entry, before: Event | undefined): boolean
   // The seal remembers that there was no gap, though the heartbeats before this one have been retired.
   if (timeoutUs === undefined || !before || seal?.hidden) return false;
   return event.timeUs - before.timeUs > timeoutUs;
-}
-
-/** The parts of `fromUs` to `toUs` that lie in the outage that `start` ended, or in earlier ones. */
-export function outagesIn(start: Start | undefined, fromUs: number, toUs: number): readonly Interval[] {
-  const outages: Interval[] = [];
-  for (; start && start.event.timeUs > fromUs; start = start.previous) {
-    const outage = { fromUs: Math.max(fromUs, start.downSinceUs), toUs: Math.min(toUs, start.event.timeUs) };
-    if (outage.toUs > outage.fromUs) outages.push(outage);
-  }
-  return outages;
-}
-
-/** Whether a part of `fromUs` to `toUs` lies in a silence that may have been an outage. */
-export function isUnseen(start: Start | undefined, fromUs: number, toUs: number): boolean {
-  for (; start && start.event.timeUs > fromUs; start = start.previous) {
-    if ((start.unseenSinceUs ?? Infinity) < toUs) return true;
-  }
-  return false;
 }

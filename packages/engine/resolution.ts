@@ -1,6 +1,6 @@
 import type { Event, Fields } from '../events/index.ts';
 import type { Attributes } from './attributes.ts';
-import type { Start } from './process.ts';
+import type { Start } from './start.ts';
 
 export const STATUSES = ['complete', 'incomplete', 'unprompted', 'repeat'] as const;
 export type Status = (typeof STATUSES)[number];

@@ -8,7 +8,8 @@ import { type Action, type Entry, askedAtUs } from './entry.ts';
 import { askedLast, continues, isSpent, latestMatches, soughtValues } from './lookup.ts';
 import { wasObserved } from './observation.ts';
 import type { ArrowPlan } from './plan.ts';
-import type { Process, Start } from './process.ts';
+import type { Process } from './process.ts';
+import type { Start } from './start.ts';
 import {
   type Block,
   type Instant,

@@ -186,12 +186,29 @@ test('a wrong password is never ready and never shown, unless readiness is told 
   expect(await readiness(lenient)).toMatchObject({ status: 200, components: { clickhouse: { healthy: false } } });
 });
 
-test('a write that the disk refuses is not acknowledged, and says why', { tags: 'long' }, async () => {
-  // A limit on file size stands in for a full disk, which would take root to mount. The engine hides both errors.
-  const start = (args) =>
-    launch('bash', ['-c', 'trap "" XFSZ; ulimit -f 512; exec "$@"', 'bash', process.execPath, CLI, ...args]);
+/** A limit on file size stands in for a full disk, which would take root to mount. */
+const onFullDisk = (args) =>
+  launch('bash', ['-c', 'trap "" XFSZ; ulimit -f 512; exec "$@"', 'bash', process.execPath, ...args]);
+
+test('an insert that the disk cuts short fails, though the engine hides the error, and leaves the table readable', async () => {
+  const script = `
+    import { randomBytes } from 'node:crypto';
+    import { openEmbedded } from './dist/packages/clickhouse/index.js';
+    const database = await openEmbedded(process.argv[1]);
+    await database.command('CREATE TABLE notes (note String) ENGINE = MergeTree ORDER BY tuple()');
+    const insert = (...sizes) => database.insert('notes', sizes, (size) => ({ note: randomBytes(size).toString('hex') }));
+    await insert(1);
+    const reason = await insert(400_000, 400_000).catch((error) => error.reason);
+    await insert(2);
+    console.log(JSON.stringify([reason, await database.rows('SELECT length(note) AS size FROM notes ORDER BY size')]));
+    await database.close();`;
+  const { stdout, stderr } = await onFullDisk(['--input-type=module', '-e', script, scratchFolder()]).exited;
+  expect(stdout.trim(), stderr).toBe(JSON.stringify(['disk_full', [{ size: 2 }, { size: 4 }]]));
+});
+
+test('a write that the disk refuses is not acknowledged, and says why', async () => {
   const data = scratchFolder();
-  const server = await serve(['--data', data], { start });
+  const server = await serve(['--data', data], { start: (args) => onFullDisk([CLI, ...args]) });
   const event = (id, type, note) => cloudEvent(id, type, '2026-03-01T10:00:00Z', { subnet: 's', note });
   const small = [event('c', 'subnet.created'), event('v', 'subnet.validated')];
   const bulky = Array.from({ length: 40 }, (_, index) =>
@@ -199,7 +216,7 @@ test('a write that the disk refuses is not acknowledged, and says why', { tags: 
   );
   expect((await server.post('/v1/events', ndjson(small))).status).toBe(202);
   const refusal = await server.post('/v1/events', ndjson(bulky));
-  expect([refusal.status, (await refusal.json()).error]).toEqual([503, expect.stringContaining('is the disk full?')]);
+  expect([refusal.status, (await refusal.json()).error]).toEqual([503, expect.stringContaining('file too large')]);
   expect(await server.metrics()).toMatchObject({ 'precursor_backoff{component="clickhouse",reason="disk_full"}': 1 });
   await server.stop('SIGKILL');
 
