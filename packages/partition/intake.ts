@@ -79,7 +79,12 @@ export class Intake {
     const { progress, totals, catalog } = state;
     const { event, origin } = input;
     const isOwn = input.kind !== 'copy';
-    if (outcome instanceof Fault) return void (isOwn && state.rejectEvent(outcome, event, origin, place));
+    if (outcome instanceof Fault) {
+      // A copy's other faults are found at its home. But that may have deleted less, and taken what these rows will lack.
+      if (isOwn || outcome.reason === 'expired')
+        state.rejectEvent(outcome, event, isOwn ? origin : `partition ${state.number}`, place);
+      return;
+    }
     if (isOwn) totals.count(EVENTS, { outcome: outcome === 'added' ? 'accepted' : 'duplicate' });
     if (outcome === 'duplicate') return;
 

@@ -50,6 +50,8 @@ export class Replayer {
   /** Has the next replay go back for something at this time. A global event bears on all shards. */
   goBack(shard: number, timeUs: number, position: number): void {
     const late = (this.#state.progress.late ??= { fromUs: atAllShards(END_US), position });
+    // Deferred events are taken after later ones, by as many as a batch happens to have.
+    late.position = Math.min(late.position, position);
     if (timeUs >= late.fromUs[shard]!) return;
     late.fromUs = late.fromUs.map((us, at) => (at === shard || shard === GLOBAL_SHARD ? Math.min(us, timeUs) : us));
   }

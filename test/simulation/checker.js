@@ -16,9 +16,7 @@ export async function check(store, { models, events: sent, isPrompt, garbage, co
     new Set(stored.map(({ identity }) => identity)),
   ];
   const events = sent.filter((event) => taken.has(keyOf(event)) || !refused.has(keyOf(event)));
-  const analysis = new Analysis(new Catalog(models));
-  for (const event of events) analysis.add({ event, line: 1 });
-  const expected = analysis.finish();
+  const expected = expectedOf(store, models, events, expired);
 
   const versions = [...store.actions.values()].sort((a, b) => a.version - b.version).map(({ row }) => row);
   assert.deepEqual(
@@ -52,7 +50,7 @@ export async function check(store, { models, events: sent, isPrompt, garbage, co
   }
   checkNeverFalls(store);
   const waiting = mergeWaiting([...store.latest.values()].map((checkpoint) => JSON.parse(checkpoint.waiting)));
-  assert.deepEqual(waiting.steps, expected.waiting.steps, 'what is waiting converges');
+  if (expected.waiting) assert.deepEqual(waiting.steps, expected.waiting.steps, 'what is waiting converges');
 
   assert.deepEqual(
     stored.map(({ identity }) => identity).sort(),
@@ -67,6 +65,34 @@ export async function check(store, { models, events: sent, isPrompt, garbage, co
     'rejects are kept',
   );
   return { rows: expected.actions.length, revisions, lateEvents: count('late_events'), refusedEvents: expired.length };
+}
+
+function analyzed(models, events) {
+  const analysis = new Analysis(new Catalog(models));
+  for (const event of events) analysis.add({ event, line: 1 });
+  return analysis.finish();
+}
+
+/** A partition that has rejected its copy of a global event as expired has the results of all the other events. */
+function expectedOf(store, models, events, expired) {
+  const journal = [...store.journal.values()].filter(({ identity, input }) => identity && input.kind !== 'expired');
+  const homes = new Map(
+    journal.filter(({ input }) => input.kind !== 'copy').map((one) => [one.identity, one.partition]),
+  );
+  const taken = new Set(journal.map(({ partition, identity }) => `${partition} ${identity}`));
+  const lacking = expired
+    .map(({ partition, raw }) => ({ partition, identity: keyOf(JSON.parse(raw)) }))
+    .filter(({ partition, identity }) => homes.has(identity) && !taken.has(`${partition} ${identity}`));
+  if (lacking.length === 0) return analyzed(models, events);
+  const shares = [...new Set(homes.values())].map((home) => {
+    const lacks = (event) => lacking.some(({ partition, identity }) => partition === home && identity === keyOf(event));
+    const { actions } = analyzed(
+      models,
+      events.filter((event) => !lacks(event)),
+    );
+    return actions.filter(({ event }) => homes.get(keyOf(event)) === home);
+  });
+  return { actions: shares.flat() };
 }
 
 function checkNeverFalls(store) {
