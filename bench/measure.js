@@ -47,7 +47,7 @@ export async function serveWith(nodeFlags, ...args) {
   const server = launch(process.execPath, [
     ...(process.env.SERVE_FLAGS?.split(' ') ?? []),
     ...nodeFlags,
-    CLI,
+    process.env.SERVE_CLI ?? CLI,
     'serve',
     '--listen',
     listen,
