@@ -31,47 +31,51 @@ test(
   },
 );
 
-test('an audit batch of large objects, over --max-request, is read whole; one of empty items is refused', async () => {
-  const data = scratchFolder();
-  const server = await serve(['--data', data], SMALL_HEAP);
-  await server.ready();
-  const record = (index) => {
-    const metadata = { name: `d${index}`, namespace: 'n', uid: `u${index}`, generation: 1 };
-    const object = {
-      metadata: { ...metadata, annotations: { large: 'x'.repeat(index < 11 ? 1_550_000 : 1) } },
-      spec: {},
+test(
+  'an audit batch of large objects, over --max-request, is read whole; one of empty items is refused',
+  { tags: 'long' },
+  async () => {
+    const data = scratchFolder();
+    const server = await serve(['--data', data], SMALL_HEAP);
+    await server.ready();
+    const record = (index) => {
+      const metadata = { name: `d${index}`, namespace: 'n', uid: `u${index}`, generation: 1 };
+      const object = {
+        metadata: { ...metadata, annotations: { large: 'x'.repeat(index < 11 ? 1_550_000 : 1) } },
+        spec: {},
+      };
+      return JSON.stringify({
+        level: 'RequestResponse',
+        auditID: `a${index}`,
+        stage: 'ResponseComplete',
+        verb: 'create',
+        user: { username: 'someone' },
+        objectRef: { apiGroup: 'apps', resource: 'deployments', namespace: 'n', name: metadata.name },
+        responseStatus: { code: 201 },
+        requestObject: object,
+        responseObject: object,
+        requestReceivedTimestamp: '2026-03-01T10:00:00.000000Z',
+      });
     };
-    return JSON.stringify({
-      level: 'RequestResponse',
-      auditID: `a${index}`,
-      stage: 'ResponseComplete',
-      verb: 'create',
-      user: { username: 'someone' },
-      objectRef: { apiGroup: 'apps', resource: 'deployments', namespace: 'n', name: metadata.name },
-      responseStatus: { code: 201 },
-      requestObject: object,
-      responseObject: object,
-      requestReceivedTimestamp: '2026-03-01T10:00:00.000000Z',
-    });
-  };
-  const batch = eventList(Array.from({ length: 400 }, (_, index) => record(index)));
-  expect(batch.length).toBeGreaterThan(32 * 2 ** 20);
-  const answer = await server.post('/v1/kubernetes/audit', batch);
-  expect([answer.status, (await answer.json()).rejected]).toEqual([200, []]);
-  const query = "SELECT count() FROM events WHERE type = 'workload.created'";
-  await server.until(async () => expect(await output(['sql', '--data', data, query])).toBe('400\n'));
+    const batch = eventList(Array.from({ length: 400 }, (_, index) => record(index)));
+    expect(batch.length).toBeGreaterThan(32 * 2 ** 20);
+    const answer = await server.post('/v1/kubernetes/audit', batch);
+    expect([answer.status, (await answer.json()).rejected]).toEqual([200, []]);
+    const query = "SELECT count() FROM events WHERE type = 'workload.created'";
+    await server.until(async () => expect(await output(['sql', '--data', data, query])).toBe('400\n'));
 
-  const empty = eventList(Array(1.4e6).fill('{}'));
-  const relayed = `{"file":"f","readings":[${Array(1e6).fill('{"line":1}')}]}`;
-  for (const [body, headers] of [
-    [empty],
-    [gzipSync(empty)],
-    [relayed, { 'content-type': 'application/vnd.precursor.readings+json' }],
-  ]) {
-    expect((await server.post('/v1/events', body, headers)).status).toBe(413);
-  }
-  await server.get('/-/ready');
-});
+    const empty = eventList(Array(1.4e6).fill('{}'));
+    const relayed = `{"file":"f","readings":[${Array(1e6).fill('{"line":1}')}]}`;
+    for (const [body, headers] of [
+      [empty],
+      [gzipSync(empty)],
+      [relayed, { 'content-type': 'application/vnd.precursor.readings+json' }],
+    ]) {
+      expect((await server.post('/v1/events', body, headers)).status).toBe(413);
+    }
+    await server.get('/-/ready');
+  },
+);
 
 test(
   'small records on Kafka that unpack to a great many items do not outgrow a processor',

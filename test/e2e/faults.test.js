@@ -36,7 +36,7 @@ function inParts(file, count) {
   return Array.from({ length: count }, (_, index) => lines.slice(index * size, (index + 1) * size));
 }
 
-test('three processors under kill -9, SIGSTOP and SIGTERM, and two apis that agree', async () => {
+test('three processors under kill -9, SIGSTOP and SIGTERM, and two apis that agree', { tags: 'long' }, async () => {
   const [topic, database] = [uniqueName(), await createDatabase(inject('clickhouse'))];
   const processor = () =>
     serve([
@@ -206,7 +206,7 @@ test('an insert that the disk cuts short fails, though the engine hides the erro
   expect(stdout.trim(), stderr).toBe(JSON.stringify(['disk_full', [{ size: 2 }, { size: 4 }]]));
 });
 
-test('a write that the disk refuses is not acknowledged, and says why', async () => {
+test('a write that the disk refuses is not acknowledged, and says why', { tags: 'long' }, async () => {
   const data = scratchFolder();
   const server = await serve(['--data', data], { start: (args) => onFullDisk([CLI, ...args]) });
   const event = (id, type, note) => cloudEvent(id, type, '2026-03-01T10:00:00Z', { subnet: 's', note });

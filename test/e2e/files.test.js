@@ -53,12 +53,20 @@ const COMMANDS = {
   },
 };
 
-test.each(Object.keys(COMMANDS))('%s answers as rows in memory do', async (name) => {
+async function expectSameAnswer(name) {
   const [args, expected] = await COMMANDS[name]();
   expect(JSON.parse(await ask(name, '--json', ...args))).toMatchObject(JSON.parse(JSON.stringify(expected)));
-});
+}
 
-test('sql has every event and every row, with their times', async () => {
+const QUICK = ['explain', 'check', 'headlines'];
+test.each(QUICK)('%s answers as rows in memory do', expectSameAnswer);
+test.each(Object.keys(COMMANDS).filter((name) => !QUICK.includes(name)))(
+  '%s answers as rows in memory do',
+  { tags: 'long' },
+  expectSameAnswer,
+);
+
+test('sql has every event and every row, with their times', { tags: 'long' }, async () => {
   const sumOf = (column) => `sum(toInt128(toUnixTimestamp64Micro(${column})))`;
   const query = `SELECT (SELECT count() FROM events), count(), ${sumOf('time')}, ${sumOf('last_client_write_time')},
     ${sumOf('last_process_start_time')}, ${sumOf('oldest_unserved_write_time')}, ${sumOf('freed_by_time')} FROM actions`;
