@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { scratchFolder } from '../test/support/processes.js';
+import { times } from '../test/support/random.js';
 import { median, report, secondsOf, serve, total } from './measure.js';
 
 const [WAITS, TRIALS, EVENTS_PER_REQUEST] = [100_000, 40, 5000];
@@ -10,7 +11,6 @@ const SETTLE_SECONDS = 1;
 
 const event = (type, id, atMs, data) => ({ specversion: '1.0', id, source: 'bench', type, time: new Date(atMs), data });
 const about = (subnet, verb, atMs) => event(`subnet.${verb}`, `${verb}-${subnet}`, atMs, { subnet });
-const many = (length, make) => Array.from({ length }, (_, index) => make(index));
 
 async function post(server, events) {
   for (let from = 0; from < events.length; from += EVENTS_PER_REQUEST) {
@@ -26,7 +26,7 @@ async function withWaits(count, measure) {
   const askedMs = Date.now() - 1_000_000;
   await post(
     server,
-    many(count, (index) => about(`w${index}`, 'created', askedMs + index)),
+    times(count, (index) => about(`w${index}`, 'created', askedMs + index)),
   );
   await server.until((metrics) => total(metrics, WAITING) === count);
   const result = await measure(server, askedMs + count);
@@ -50,8 +50,8 @@ function acrossRestarts(count) {
   return withWaits(count, (server, nowMs) =>
     secondsOf(async () => {
       await post(server, [
-        ...many(2 * count, (at) => event(at % 2 ? 'process.started' : 'process.stopped', `p${at}`, nowMs + at, {})),
-        ...many(count, (index) => about(`w${index}`, 'validated', nowMs + 2 * count + index)),
+        ...times(2 * count, (at) => event(at % 2 ? 'process.started' : 'process.stopped', `p${at}`, nowMs + at, {})),
+        ...times(count, (index) => about(`w${index}`, 'validated', nowMs + 2 * count + index)),
       ]);
       const metrics = await server.until((text) => total(text, COUNTED) === count && total(text, WAITING) === 0);
       assert.equal(Math.round(1000 * total(metrics, 'precursor_action_latency_seconds_sum')), 3 * count * count);

@@ -1,4 +1,3 @@
-import { coveredUs } from './intervals.ts';
 import { type Block, NONE, type Resolution } from './resolution.ts';
 import { countAfter, downOrCoveredUs, downUs, isUnseen, outagesAfter } from './start.ts';
 
@@ -67,7 +66,8 @@ function toStep(
     down_us,
     blocked_us,
   };
-  const reason = blocked_us > 0 && blocks.find((block) => coveredUs([block], fromUs, toUs) > 0)!.reason;
+  const reason =
+    blocked_us > 0 && blocks.find((block) => Math.max(fromUs, block.fromUs) < Math.min(toUs, block.toUs))!.reason;
   if (reason) step.reason = reason;
   if (toUs > fromUs && (!ownStart || isUnseen(ownStart, fromUs, toUs))) step.down_unknown = true;
   if (reliedStart && downUs(reliedStart, fromUs, toUs) > downUs(ownStart, fromUs, toUs))

@@ -1,7 +1,7 @@
 // A process's starts, as a chain from the latest back. An action can have waited through thousands of them, and so can
 // thousands of other actions. So each start has a running total of downtime, and a shortcut for finding earlier ones.
 import type { Event } from '../events/index.ts';
-import { type Interval, coveredUs, gapsIn } from './intervals.ts';
+import { type Interval, gapsIn } from './intervals.ts';
 
 /** A process start and the outage that it ended. Immutable, so a resolution can hold on to it. */
 export interface Start {
@@ -73,8 +73,8 @@ export function downOrCoveredUs(
   toUs: number,
 ): number {
   if (intervals.length === 0) return downUs(start, fromUs, toUs);
-  const gaps = gapsIn(intervals, fromUs, toUs);
-  return gaps.reduce((sum, gap) => sum + downUs(start, gap.fromUs, gap.toUs), coveredUs(intervals, fromUs, toUs));
+  const upUs = (gap: Interval): number => gap.toUs - gap.fromUs - downUs(start, gap.fromUs, gap.toUs);
+  return gapsIn(intervals, fromUs, toUs).reduce((us, gap) => us - upUs(gap), toUs - fromUs);
 }
 
 /** The outages that ended after a time. */
