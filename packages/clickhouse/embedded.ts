@@ -8,9 +8,11 @@ import {
   type ClickHouseSettings,
   createClient,
 } from '@clickhouse/client';
+import pLimit from 'p-limit';
 import { ComponentError } from '../health/index.ts';
-import { Database, QUIET } from './database.ts';
+import { Database, QUIET, type QueryParameters, type Statement } from './database.ts';
 import { clickHouseError, errorType } from './errors.ts';
+import { bindParameters, sqlString } from './parameters.ts';
 import type { BinaryTable } from './row-binary.ts';
 import { SETTINGS } from './settings.ts';
 
@@ -55,11 +57,17 @@ class EmbeddedDatabase extends Database {
   readonly #checked = new Map<string, number>();
   readonly #folders = new Map<string, string>();
   readonly #scratch: string;
+  /** A statement that waited inside the engine would hold one of Node's four threads for I/O. */
+  readonly #inTurn = pLimit(1);
 
   constructor(name: string, client: ClickHouseClient, folder: string) {
     super(name, client);
     // ClickHouse would read these characters in a file's name as a pattern.
     this.#scratch = /[*?{}]/.test(folder) ? join(tmpdir(), `precursor-${randomUUID()}`) : join(folder, 'insert.tmp');
+  }
+
+  override async command(query: string, parameters?: QueryParameters): Promise<void> {
+    await super.command(bindParameters(query, parameters));
   }
 
   override async insert<T>(table: string, items: readonly T[], encode: (item: T) => object): Promise<void> {
@@ -77,11 +85,19 @@ class EmbeddedDatabase extends Database {
     if (items.length > 0) await this.#checkNewParts(table.name);
   }
 
+  protected override async select<T>(query: string, parameters: QueryParameters | undefined): Promise<T[]> {
+    return super.select(bindParameters(query, parameters), undefined);
+  }
+
+  protected override run<T>(statement: Statement<T>): Promise<T> {
+    return this.#inTurn(() => super.run(statement));
+  }
+
   /** chdb decodes a request's body as UTF-8, which would corrupt these bytes. Only one caller writes at a time. */
   protected override async sendBinary(insert: string, bytes: Buffer): Promise<void> {
     try {
       this.#writeScratch(bytes);
-      await this.command(`${insert} FROM INFILE '${this.#scratch.replace(/[\\']/g, '\\$&')}' FORMAT RowBinary`);
+      await this.command(`${insert} FROM INFILE ${sqlString(this.#scratch)} FORMAT RowBinary`);
     } finally {
       rmSync(this.#scratch, { force: true });
     }

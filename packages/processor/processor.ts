@@ -36,7 +36,7 @@ export const MAX_UNWRITTEN = 50_000;
 /** A partition that stands this long short of its end is taken to have only hidden records left. */
 const NUDGE_AFTER_US = 1_000_000;
 
-/** A tick that settles events costs a lookup of their keys, however few they are. */
+/** A tick that settles events costs a commit, and often a lookup of their keys, however few they are. */
 const SETTLE_PAUSE_US = 300_000;
 
 export interface ProcessorParts {

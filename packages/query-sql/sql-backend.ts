@@ -68,19 +68,22 @@ import { readCaused, readCausingWrites, readEventsAt } from './writes.ts';
 const RECENT_ACTIONS = 20_000_000;
 /** The headlines have no rollups. Without a range, they look at so many of the latest actions. */
 const ACTIONS_IN_HEADLINES = 500_000;
+/** Finding the models takes three statements. The explorer asks `about` at each refresh, and that always reads them. */
+const MODELS_KEPT_MS = 10_000;
 
 export class SqlBackend implements Backend {
   readonly #database: Database;
-  readonly #ownModels: readonly Model[];
+  readonly #ownModels: () => readonly Model[];
+  #stored: { models: readonly Model[]; readAtMs: number } | undefined;
 
   /** `ownModels` stand in until a processor has stored its own. */
-  constructor(database: Database, ownModels: readonly Model[]) {
+  constructor(database: Database, ownModels: readonly Model[] | (() => readonly Model[])) {
     this.#database = database;
-    this.#ownModels = ownModels;
+    this.#ownModels = typeof ownModels === 'function' ? ownModels : () => ownModels;
   }
 
   async about(): Promise<About> {
-    const models = await this.#models();
+    const models = await this.#readModels();
     const recent = await minuteOfLatest(this.#database, RECENT_ACTIONS);
     return { models, now_us: Date.now() * 1000, live: true, recent_us: recent && recent * MINUTE_US };
   }
@@ -199,11 +202,15 @@ export class SqlBackend implements Backend {
   }
 
   async #models(): Promise<readonly Model[]> {
-    return (
-      (await latestModels(this.#database)) ??
-      (await new ClickHouseStore(this.#database).pipeline())?.models ??
-      this.#ownModels
-    );
+    const stored = this.#stored;
+    return stored && performance.now() - stored.readAtMs < MODELS_KEPT_MS ? stored.models : this.#readModels();
+  }
+
+  async #readModels(): Promise<readonly Model[]> {
+    const [database, readAtMs] = [this.#database, performance.now()];
+    const models = (await latestModels(database)) ?? (await new ClickHouseStore(database).pipeline())?.models;
+    this.#stored = models && { models, readAtMs };
+    return models ?? this.#ownModels();
   }
 
   async #spreadOf({ last_client_write: write }: CompleteRow): Promise<Spread[]> {

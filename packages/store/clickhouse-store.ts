@@ -28,21 +28,21 @@ import { ACTION_COLUMNS, ACTION_VERSIONS, type ActionRow, fromActionRow } from '
 import { inBatches } from './batches.ts';
 import { JOURNAL } from './journal-rows.ts';
 import { readEventPage, readNamesakes, surveyEvents } from './journal.ts';
-import { KeyStateReader, readWaitingKeys, readWindowStarts, writeWindows } from './key-states.ts';
+import { KeyStates, readWaitingKeys, readWindowStarts } from './key-states.ts';
 import { readSnapshot } from './snapshots.ts';
 import { WAIT_PAGES } from './wait-pages.ts';
 
 export class ClickHouseStore implements Store {
   readonly #database: Database;
   readonly #reader: Database;
-  readonly #keyStates: KeyStateReader;
+  readonly #keyStates: KeyStates;
   readonly #cluster: string | undefined;
 
   /** Statements on one embedded connection take turns, so with a `reader` of its own no lookup waits behind an insert. */
   constructor(database: Database, cluster?: string, reader = database) {
     this.#database = database;
     this.#reader = reader;
-    this.#keyStates = new KeyStateReader(reader);
+    this.#keyStates = new KeyStates(database, reader);
     this.#cluster = cluster;
   }
 
@@ -67,7 +67,9 @@ export class ClickHouseStore implements Store {
 
   async checkpoint(partition: number): Promise<Checkpoint | undefined> {
     const query = 'SELECT * EXCEPT (stored_at) FROM checkpoints FINAL WHERE partition = {partition:UInt32}';
-    return (await this.#database.freshRows<Checkpoint>(['checkpoints'], query, { partition }))[0];
+    const [checkpoint] = await this.#database.freshRows<Checkpoint>(['checkpoints'], query, { partition });
+    this.#keyStates.resume(partition);
+    return checkpoint;
   }
 
   async positions(): Promise<Map<number, number>> {
@@ -156,7 +158,7 @@ export class ClickHouseStore implements Store {
   }
 
   writeWindows(windows: readonly SealedWindow[]): Promise<void> {
-    return writeWindows(this.#database, windows);
+    return this.#keyStates.write(windows);
   }
 
   writeCheckpoints(checkpoints: readonly Checkpoint[]): Promise<void> {

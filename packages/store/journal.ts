@@ -8,6 +8,7 @@ import {
   END_US,
   GLOBAL_SHARD,
   type History,
+  type JournalledEvent,
   type Place,
   SCOPE_SHARDS,
   type Selection,
@@ -19,23 +20,41 @@ import { EVENT_COLUMNS, type EventRow, fromEventRow } from './journal-rows.ts';
 const US = 'toUnixTimestamp64Micro(time)';
 const BEFORE = 'partition = {partition:UInt32} AND position < {before:UInt64}';
 
+type StoredEntry = readonly [
+  position: number,
+  item: number,
+  isOwn: number,
+  timeUs: number,
+  source: string,
+  id: string,
+  type: string,
+  scope: string,
+  data: string,
+  attributes: string,
+];
+
 export async function readEventPage(
   database: Database,
   selection: Selection,
   after?: Place,
 ): ReturnType<History['events']> {
   const { where, parameters } = toCondition(selection);
-  const rows = await database.freshRows<EventRow & Place & { kind: string }>(
+  // An entry that was written twice is dropped here, since FINAL would double the cost. Tuples are quicker to parse than names.
+  const rows = await database.freshRows<{ entry: StoredEntry }>(
     ['journal'],
-    `SELECT position, item, kind, ${EVENT_COLUMNS} FROM journal FINAL
+    `SELECT (position, item, kind = 'event', ${US}, source, id, type, scope, data, attributes) AS entry FROM journal
      WHERE ${where} AND position >= {from:UInt64} AND (position > {from:UInt64} OR item >= {item:UInt64})
      ORDER BY partition, position, item LIMIT ${PAGE_ROWS}`,
     { ...parameters, from: after?.position ?? 0, item: after ? after.item + 1 : 0 },
   );
   const { partition } = selection;
-  const events = rows.map((row) => {
-    return { partition, position: row.position, item: row.item, event: fromEventRow(row), isOwn: row.kind === 'event' };
-  });
+  const events: JournalledEvent[] = [];
+  for (const { entry } of rows) {
+    const [position, item, isOwn, time_us, source, id, type, scope, data, attributes] = entry;
+    if (position === events.at(-1)?.position && item === events.at(-1)!.item) continue;
+    const event = fromEventRow({ time_us, source, id, type, scope, data, attributes });
+    events.push({ partition, position, item, event, isOwn: isOwn === 1 });
+  }
   return { events, hasMore: rows.length === PAGE_ROWS };
 }
 

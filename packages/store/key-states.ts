@@ -4,6 +4,7 @@ import type { BinaryTable, Database } from '../clickhouse/index.ts';
 import type { KeyState, SealedKey } from '../engine/index.ts';
 import { type AsOf, END_US, type SealedWindow, type ShardTimes } from '../partition/index.ts';
 import { inBatches } from './batches.ts';
+import { KeyFilter } from './key-filter.ts';
 
 interface Lookup {
   readonly asOf: AsOf;
@@ -20,46 +21,55 @@ function rowsAsOf({ partition, epoch, sealedUs }: AsOf): string {
   return `partition = ${partition} AND epoch <= ${epoch} AND sealed_us <= ${sealedUs}`;
 }
 
-const KEY_STATES: BinaryTable<readonly [SealedWindow, SealedKey]> = {
+const KEY_STATES: BinaryTable<readonly [SealedWindow, SealedKey, hash: number]> = {
   name: 'key_states',
   columns: 'partition, hash, key, epoch, sealed_us, is_waiting, has_ended, value',
 
-  write([{ partition, epoch, toUs }, { key, value, isWaiting, hasEnded }], out) {
-    out.uint32(partition).int64(hashKey(key)).string(key).int64(epoch).int64(toUs);
+  write([{ partition, epoch, toUs }, { key, value, isWaiting, hasEnded }, hash], out) {
+    out.uint32(partition).int64(hash).string(key).int64(epoch).int64(toUs);
     out.bool(isWaiting).bool(hasEnded).string(value);
   },
 };
 
-export async function writeWindows(database: Database, windows: readonly SealedWindow[]): Promise<void> {
-  await database.insertBinary(
-    KEY_STATES,
-    windows.flatMap((window) => window.keys.map((key) => [window, key] as const)),
-  );
-  await database.insert('windows', windows, ({ partition, epoch, fromUs, toUs }) => {
-    return { partition, epoch, from_us: fromUs, to_us: toUs };
-  });
-}
-
-/** Most keys are new, and a busy one has a row for each window. So the rows that stand are found before any value is read. */
-export class KeyStateReader {
+/** A busy key has a row for each window. So the rows that stand are found before any value is read. */
+export class KeyStates {
   readonly #database: Database;
+  readonly #reader: Database;
+  readonly #filter: KeyFilter;
   /** A statement costs more than a tick's keys do, so partitions that ask at about one time share it. */
   readonly #standing: DataLoader<Lookup, Standing[]>;
   #underWay: Promise<unknown> = Promise.resolve();
 
-  constructor(database: Database) {
+  constructor(database: Database, reader: Database) {
     this.#database = database;
-    this.#standing = new DataLoader((lookups) => this.#track(findStanding(database, lookups)), {
+    this.#reader = reader;
+    this.#filter = new KeyFilter(reader);
+    this.#standing = new DataLoader((lookups) => this.#track(findStanding(reader, lookups)), {
       cache: false,
       batchScheduleFn: (dispatch) => void this.#underWay.then(() => setImmediate(dispatch)),
     });
   }
 
+  /** A partition goes on from a checkpoint, which may rest on states that another process wrote. */
+  resume(partition: number): void {
+    this.#filter.distrust(partition);
+  }
+
+  async write(windows: readonly SealedWindow[]): Promise<void> {
+    const states = windows.flatMap((window) => window.keys.map((key) => [window, key, hashKey(key.key)] as const));
+    for (const [{ partition }, , hash] of states) this.#filter.add(partition, hash);
+    await this.#database.insertBinary(KEY_STATES, states);
+    await this.#database.insert('windows', windows, ({ partition, epoch, fromUs, toUs }) => {
+      return { partition, epoch, from_us: fromUs, to_us: toUs };
+    });
+  }
+
   async read(asOf: AsOf, keys: readonly string[]): Promise<KeyState[]> {
-    const standing = await this.#standing.load({ asOf, hashes: keys.map(hashKey) });
+    const hashes = await this.#filter.candidates(asOf.partition, keys.map(hashKey));
+    const standing = hashes.length > 0 ? await this.#standing.load({ asOf, hashes }) : [];
     // Later rows are read too, since a retention may carry a state forward between the two reads.
     const states = await inBatches(standing, (some) =>
-      this.#database.freshRows<KeyState>(
+      this.#reader.freshRows<KeyState>(
         ['key_states'],
         `SELECT key, argMax(value, (epoch, sealed_us)) AS value FROM key_states
          PREWHERE hash IN {hashes:Array(UInt64)}

@@ -17,6 +17,8 @@ import { type StoredTotals, TotalsReader, latestModels, readHeartbeats } from '.
 
 /** Well inside Prometheus's default scrape timeout of ten seconds. */
 const PATIENCE_MS = 3000;
+/** Heartbeats are sought in the journal, and are seconds apart. */
+const HEARTBEATS_KEPT_MS = 1000;
 
 /** The whole pipeline's totals, from ClickHouse, so that every replica gives the same answer. */
 export class StoredMetrics {
@@ -24,6 +26,7 @@ export class StoredMetrics {
   readonly #catalog: () => Catalog;
   #reader: TotalsReader | undefined;
   #heartbeats: readonly Heartbeat[] = [];
+  #heartbeatsReadAtMs = -Infinity;
   #reading: Promise<void> | undefined;
   #last: StoredTotals | undefined;
   #silences: readonly Silence[] = [];
@@ -57,7 +60,10 @@ export class StoredMetrics {
     this.#reader ??= new TotalsReader(await this.#database());
     const { waiting } = (this.#last = await this.#reader.read());
     const database = await this.#database();
-    this.#heartbeats = await readHeartbeats(database, Date.now() * 1000);
+    if (performance.now() - this.#heartbeatsReadAtMs >= HEARTBEATS_KEPT_MS) {
+      this.#heartbeats = await readHeartbeats(database, Date.now() * 1000);
+      this.#heartbeatsReadAtMs = performance.now();
+    }
     const models = async (): Promise<readonly Model[]> => (await latestModels(database)) ?? this.#catalog().models;
     // It reads the journal, which is spared while all that waits is young or has a reason.
     const isUnexplained = waiting.reasons?.some(

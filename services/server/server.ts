@@ -262,11 +262,12 @@ export class Server {
     // Connections of their own, so that neither a slow query nor a scrape waits behind the other, or a write.
     const [forQueries, forTotals] = [await this.#connect('read-only'), await this.#connect()];
     const once = (database: Database) => () => this.#soon(migrated, 'clickhouse').then(() => database);
+    const backend = new SqlBackend(forQueries, () => this.#catalog.models);
     void app.register((scope, _, done) => {
       const deliveries = new Deliveries();
       limitQueries(scope, deliveries);
       actionRoutes(scope, once(forQueries), deliveries);
-      questionRoutes(scope, async () => new SqlBackend(await once(forQueries)(), this.#catalog.models));
+      questionRoutes(scope, () => once(forQueries)().then(() => backend));
       done();
     });
     explorerRoutes(app);
