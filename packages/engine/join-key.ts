@@ -11,8 +11,8 @@ export class JoinKey {
   readonly shorter: JoinKey | undefined;
   /** The groups of all links under this key, as a chain. They are few. */
   groups: Group | undefined;
-  /** Whether its stored state has been asked for. */
-  isRequested = false;
+  /** Of its stored state: `missed` from its first use until it is asked for. */
+  stored: 'unused' | 'missed' | 'asked' = 'unused';
   /** Most keys have few longer ones. Those are a chain, until there are enough to pay for a map. */
   #longer: Map<string, JoinKey> | JoinKey | undefined;
   readonly #next: JoinKey | undefined;
@@ -57,6 +57,8 @@ export class Keys {
   readonly sources = new JoinKey('p');
   /** For an engine with a sealed past: the keys that it has used, and whose stored state it has yet to ask for. */
   readonly missed: JoinKey[] | undefined;
+  /** How often such a key has been used. Whatever is worked out while this stays the same is right. */
+  blindUses = 0;
 
   constructor(hasPast: boolean) {
     this.missed = hasPast ? [] : undefined;
@@ -96,10 +98,10 @@ export class Keys {
   }
 
   use(key: JoinKey): JoinKey {
-    if (this.missed && !key.isRequested) {
-      key.isRequested = true;
-      this.missed.push(key);
-    }
+    if (!this.missed || key.stored === 'asked') return key;
+    if (key.stored === 'unused') this.missed.push(key);
+    key.stored = 'missed';
+    this.blindUses++;
     return key;
   }
 }

@@ -11,10 +11,11 @@
 import type { Event } from '../events/index.ts';
 import type { Action, Entry } from './entry.ts';
 import type { JoinKey } from './join-key.ts';
-import type { KeyState, SealedKey } from './key-state.ts';
+import type { KeyState } from './key-state.ts';
 import type { Parts } from './plan.ts';
 import { Restorer } from './restorer.ts';
 import { Sealer } from './sealer.ts';
+import { Sealing } from './sealing.ts';
 
 export class SealedPast {
   readonly #parts: Parts;
@@ -42,7 +43,9 @@ export class SealedPast {
 
   /** The keys whose states the next `restore` must bring. A key is asked for once. */
   takeMisses(): string[] {
-    return (this.#parts.keys.missed?.splice(0) ?? []).map(({ parts }) => JSON.stringify(parts));
+    const missed = this.#parts.keys.missed?.splice(0) ?? [];
+    for (const key of missed) key.stored = 'asked';
+    return missed.map(({ parts }) => JSON.stringify(parts));
   }
 
   /** Takes the states of those missed keys that have one. It may miss more. */
@@ -68,17 +71,11 @@ export class SealedPast {
     return lastUs;
   }
 
-  /**
-   * The states, as of `toUs`, of the keys that the chosen events up to then are under. It changes nothing. If it leaves
-   * misses, it has to be called again once they are restored.
-   */
-  seal(toUs: number, isChosen: (event: Event) => boolean = () => true): SealedKey[] {
+  /** For the states, as of `toUs`, of the keys that the chosen events up to then are under. No event may be added meanwhile. */
+  sealing(toUs: number, isChosen: (event: Event) => boolean = () => true): Sealing {
     this.#catchUp();
-    const sealer = new Sealer(this.#parts, toUs);
     const events = this.#entries.map(({ event }) => event).filter((event) => event.timeUs <= toUs && isChosen(event));
-    const keys = sealer.keysOf(events);
-    for (const key of this.#recalled) if (!sealer.isWaiting(key)) keys.add(key);
-    return this.hasMisses ? [] : Array.from(keys, (key) => sealer.stateOf(key));
+    return new Sealing(new Sealer(this.#parts, toUs), this.#parts.keys, events, this.#recalled);
   }
 }
 

@@ -37,6 +37,8 @@ export interface Tally {
   /** The sum is these two together. A bigint is slow, so it takes over only before the number would round. */
   sumUs: number;
   carriedUs: bigint;
+  /** As plain data, until it next changes. Every batch of records makes a checkpoint, and changes few series. */
+  total: Total | undefined;
 }
 
 /** Counters and histograms in a form that can be stored, added up and never goes down. */
@@ -99,17 +101,7 @@ export class Totals {
   }
 
   toJSON(): Total[] {
-    return [...this.#tallies].map(([series, { counts, exemplars, sumUs, carriedUs }]) => {
-      const chosen = [...counts.keys()].flatMap((bound) => exemplars.get(bound) ?? []);
-      return {
-        series,
-        bounds_us: [...counts.keys()],
-        counts: [...counts.values()],
-        sum_us: String(carriedUs + BigInt(sumUs)),
-        exemplar_keys: chosen.map(exemplarKey),
-        exemplar_us: chosen.map(({ valueUs }) => valueUs),
-      };
-    });
+    return Array.from(this.#tallies, ([series, tally]) => (tally.total ??= toTotal(series, tally)));
   }
 
   #observe(tally: Tally, bucketsUs: readonly number[], valueUs: number, action: Event): void {
@@ -133,7 +125,10 @@ export class Totals {
   #tally(series: string): Tally {
     let tally = this.#tallies.get(series);
     if (!tally)
-      this.#tallies.set(series, (tally = { counts: new Map(), exemplars: new Map(), sumUs: 0, carriedUs: 0n }));
+      this.#tallies.set(
+        series,
+        (tally = { counts: new Map(), exemplars: new Map(), sumUs: 0, carriedUs: 0n, total: undefined }),
+      );
     return tally;
   }
 }
@@ -155,6 +150,19 @@ function offer({ exemplars }: Tally, bound: number, exemplar: Exemplar): void {
   if (held?.timeUs !== exemplar.timeUs || exemplarKey(held) < exemplarKey(exemplar)) exemplars.set(bound, exemplar);
 }
 
-function add({ counts }: Tally, bound: number, count: number): void {
-  counts.set(bound, (counts.get(bound) ?? 0) + count);
+function toTotal(series: string, { counts, exemplars, sumUs, carriedUs }: Tally): Total {
+  const chosen = [...counts.keys()].flatMap((bound) => exemplars.get(bound) ?? []);
+  return {
+    series,
+    bounds_us: [...counts.keys()],
+    counts: [...counts.values()],
+    sum_us: String(carriedUs + BigInt(sumUs)),
+    exemplar_keys: chosen.map(exemplarKey),
+    exemplar_us: chosen.map(({ valueUs }) => valueUs),
+  };
+}
+
+function add(tally: Tally, bound: number, count: number): void {
+  tally.total = undefined;
+  tally.counts.set(bound, (tally.counts.get(bound) ?? 0) + count);
 }

@@ -14,7 +14,7 @@ import { type Marks, type StoredRow, pagesOf } from './store.ts';
 import { rejectConflict, storedRowsOf } from './window.ts';
 
 /** How many events to take in before letting heartbeats and requests through. */
-const EVENTS_PER_YIELD = 10_000;
+const EVENTS_PER_YIELD = 2000;
 
 /** Every field is there from the start, since V8 is quickest with objects of one shape. */
 interface Held {
@@ -149,7 +149,7 @@ export class Ledger {
   async seal(toUs: number, position: number): Promise<Ledger> {
     const { progress, output, number, catalog } = this.#state;
     const { past } = this.#resolver.engine;
-    const keys = await this.#resolver.ask(() => past.seal(toUs));
+    const keys = await this.#resolver.seal(toUs);
     const aheadUs = past.lastLookingAheadUs(({ timeUs }) => timeUs <= toUs) + lookAheadUs(catalog);
     output.windows.push({
       partition: number,

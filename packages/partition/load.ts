@@ -77,12 +77,14 @@ async function fromSnapshot(surroundings: Surroundings, checkpoint: Checkpoint):
 
   const engine = new Engine(catalog);
   for (const [event, seal] of events) if (event.timeUs <= sealedUs) engine.add(event, seal);
+  const sealing = engine.past.sealing(sealedUs);
+  sealing.advance(Infinity);
   output.windows.push({
     partition,
     epoch: 0,
     fromUs: atAllShards(BEGINNING_US),
     toUs: sealedUs,
-    keys: engine.past.seal(sealedUs),
+    keys: sealing.states,
   });
   output.journal.push({ partition, position: position - 1, item: LAST_ITEM, input: { kind: 'models', models } });
   return state;

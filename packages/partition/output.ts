@@ -4,6 +4,8 @@ import type { ActionVersion, Checkpoint, JournalEntry, SealedWindow, StoredRejec
 /** What partitions have made and has yet to be written. */
 export class Output {
   readonly forwards: Outgoing[] = [];
+  /** How many of the forwards take an event to its home. */
+  firstHops = 0;
   readonly journal: JournalEntry[] = [];
   readonly rejects: StoredReject[] = [];
   readonly actions: ActionVersion[] = [];

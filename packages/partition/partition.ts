@@ -108,10 +108,6 @@ export class Partition {
     return this.#state.output.size;
   }
 
-  get hasForwards(): boolean {
-    return this.#state.output.forwards.length > 0;
-  }
-
   /** Whether this tick would have something to do even if it settled nothing. */
   needs({ timeUs, horizonUs }: Tick): boolean {
     const { progress } = this.#state;

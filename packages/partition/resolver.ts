@@ -1,4 +1,5 @@
 // An engine that goes on from a sealed past, with what fetches that past for it.
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import {
   Engine,
   type KeyState,
@@ -8,10 +9,14 @@ import {
   isGlobalKey,
   scopeOfKey,
 } from '../engine/index.ts';
+import type { Event } from '../events/index.ts';
 import type { Catalog } from '../model/index.ts';
 import { KeyCache } from './key-cache.ts';
 import { BEGINNING_US, END_US, GLOBAL_SHARD, type ShardTimes, shardOfScope } from './shards.ts';
 import type { History } from './store.ts';
+
+/** A commit takes several turns of the event loop, and should not wait for a whole sealing at each. */
+const KEYS_PER_YIELD = 300;
 
 export interface Past {
   readonly history: Pick<History, 'keyStates'>;
@@ -54,6 +59,18 @@ export class Resolver<Note> {
       const answer = question();
       if (!past.hasMisses) return answer;
     }
+  }
+
+  /** The states, as of `toUs`, of the keys that the chosen events up to then are under. */
+  async seal(toUs: number, isChosen?: (event: Event) => boolean): Promise<SealedKey[]> {
+    const { past } = this.engine;
+    await this.resolve();
+    const sealing = past.sealing(toUs, isChosen);
+    do {
+      await this.resolve();
+      while (sealing.advance(KEYS_PER_YIELD)) await yieldToEventLoop();
+    } while (past.hasMisses);
+    return sealing.states;
   }
 
   /**

@@ -87,6 +87,7 @@ export class PartitionState {
 
   send(partition: number, input: Extract<Input, { event: Event }>): void {
     this.output.forwards.push(encodeInput(this.pipeline.id, partition, input));
+    if (input.kind === 'forward') this.output.firstHops++;
   }
 
   /** Copies a global event to all other homes. */

@@ -3,14 +3,18 @@
 // A timer is not enough. An action's cause may stand on another partition, behind a backlog, and
 // reach this one long after it was published. So we sample where every partition ends, and call a
 // sample passed once all before it has been forwarded. A global event takes two hops, to its home and
-// from there to all, so it takes a second passed sample, made after the first was seen to pass.
+// from there to all, so it takes a second passed sample, made after the first was seen to pass. That is
+// spared if no event has made the first hop, as when publishers give the right keys.
 
 export type Positions = ReadonlyMap<number, number>;
 
 /** How a tracker looks at the pipeline. */
 export interface Probe {
-  /** For each partition, a position before which all has been forwarded. */
-  readonly forwarded: () => Promise<Positions>;
+  /**
+   * For each partition, a position before which all has been forwarded. With it comes a count that stays the same only
+   * while no event is sent to its home. There is none if other processors may be sending some.
+   */
+  readonly forwarded: () => Promise<{ positions: Positions; firstHops: number | undefined }>;
   /** Where each partition ends. */
   readonly ends: () => Promise<Positions>;
   readonly nowUs: () => number;
@@ -23,6 +27,7 @@ interface Sample {
   readonly ends: Positions;
   /** The time of the last sample that had passed when this one was made. */
   readonly afterUs: number;
+  readonly firstHops: number | undefined;
 }
 
 export interface Watermark {
@@ -48,7 +53,7 @@ export class WatermarkTracker {
   /** Takes a sample. The watermark is undefined until one has had its settle time. */
   async advance(probe: Probe): Promise<{ ends: Positions; watermark: Watermark | undefined }> {
     // In this order, whatever was forwarded lies before the ends.
-    const forwarded = await probe.forwarded();
+    const { positions: forwarded, firstHops } = await probe.forwarded();
     const fromUs = probe.nowUs();
     const ends = await probe.ends();
     const toUs = probe.nowUs();
@@ -57,11 +62,13 @@ export class WatermarkTracker {
     const hasPassed = (sample: Sample): boolean =>
       [...sample.ends].every(([partition, end]) => Math.max(this.#base, forwarded.get(partition) ?? 0) >= end);
     this.#passed = this.#samples.findLast(hasPassed) ?? this.#passed;
-    const sample = { fromUs, toUs, ends, afterUs: this.#passed?.fromUs ?? -Infinity };
+    const sample = { fromUs, toUs, ends, afterUs: this.#passed?.fromUs ?? -Infinity, firstHops };
     this.#samples.push(sample);
     if (hasPassed(sample)) this.#passed = sample;
 
-    const timeUs = this.#passed?.afterUs ?? -Infinity;
+    const passed = this.#passed;
+    const isOneHop = firstHops !== undefined && passed?.firstHops === firstHops;
+    const timeUs = (isOneHop ? passed.fromUs : passed?.afterUs) ?? -Infinity;
     const settled = this.#samples.findLastIndex((one) => one.toUs + this.#settleUs <= timeUs);
     if (settled < 0) return { ends, watermark: undefined };
     this.#samples.splice(0, settled);

@@ -71,8 +71,7 @@ export class Window {
 
   async seal(): Promise<{ sealed: SealedWindow; cache: KeyCache }> {
     const { epoch, fromUs, toUs } = this.#bounds;
-    const { past } = this.#resolver.engine;
-    const keys = await this.#resolver.ask(() => past.seal(toUs, (event) => this.#within.has(event)));
+    const keys = await this.#resolver.seal(toUs, (event) => this.#within.has(event));
     // A global event that was read from before the window is not sealed again, so the state that was restored lacks it.
     const isUpToDate = fromUs.map((us, shard) => us < toUs && us === this.#afterUs[shard]);
     const cache = this.#resolver.cacheAfter(toUs, keys, isUpToDate);

@@ -18,6 +18,7 @@ import {
   type PartitionLoad,
   type Pipeline,
   type Positions,
+  type Probe,
   type Store,
   type Surroundings,
   WINDOWS_AT_ONCE,
@@ -81,6 +82,8 @@ export class Processor {
   readonly #owned = new Map<number, Owned>();
   #assigned = new Set<number>();
   #partitionCount = Infinity;
+  /** Before each, another processor may have sent events to their homes. */
+  #loads = 0;
   /** One time for all partitions, so that one commit stores the rows of them all. */
   #settledAtUs = -Infinity;
 
@@ -110,10 +113,9 @@ export class Processor {
     return this.#writer.hasActions;
   }
 
-  /** Whether a watermark waits for its next commit: its own for forwards, or another processor's for its checkpoints. */
+  /** Whether another processor's watermark waits for its checkpoints. */
   get isAwaited(): boolean {
-    const hasForwards = this.#writer.hasForwards || [...this.#owned.values()].some(({ state }) => state.hasForwards);
-    return hasForwards || this.#owned.size !== this.#partitionCount;
+    return this.#owned.size !== this.#partitionCount;
   }
 
   get status(): PartitionStatus[] {
@@ -149,6 +151,7 @@ export class Processor {
       const { position } = state;
       const stalled = { position, sinceUs: this.#parts.nowUs() };
       this.#owned.set(number, { state, loadedAt: position, end: position, ticked: { before: 0, end: -1 }, stalled });
+      this.#loads++;
     }
     const bounds = this.#owned.size > 0 ? await this.#checkedBounds() : undefined;
     for (const [number, { state }] of this.#owned) {
@@ -247,15 +250,16 @@ export class Processor {
   }
 
   /** For each partition, a position before which all has been forwarded. Of its own, it knows sooner than a checkpoint says. */
-  async #forwarded(): Promise<Map<number, number>> {
-    const ownsAll = this.#owned.size === this.#partitionCount;
-    const positions = ownsAll ? new Map<number, number>() : await this.#parts.store.positions();
-    for (const [number, owned] of this.#owned) {
-      const isWaiting = owned.state.hasForwards || this.#writer.hasForwards;
-      const position = isWaiting ? this.#checkpointed(owned) : owned.state.position;
-      positions.set(number, Math.max(position, positions.get(number) ?? 0));
+  async #forwarded(): ReturnType<Probe['forwarded']> {
+    const { isAwaited } = this;
+    const positions = isAwaited ? await this.#parts.store.positions() : new Map<number, number>();
+    for (const [number, { state }] of this.#owned) {
+      this.#writer.add(number, state.drain());
+      positions.set(number, Math.max(state.position, positions.get(number) ?? 0));
     }
-    return positions;
+    const firstHops = isAwaited ? undefined : this.#writer.firstHops + this.#loads;
+    await this.#writer.forward();
+    return { positions, firstHops };
   }
 
   async #ends(): Promise<Positions> {

@@ -7,6 +7,8 @@ type OnStored = (actions: readonly ActionVersion[]) => void;
 export class Writer {
   /** Each partition's position, as far as this writer has checkpointed it. */
   readonly positions = new Map<number, number>();
+  /** How many events it has been given to send to their homes. */
+  firstHops = 0;
   readonly #log: Log;
   readonly #store: Store;
   readonly #onStored: OnStored | undefined;
@@ -14,7 +16,9 @@ export class Writer {
   /** The writes of the output under way that have yet to succeed. */
   #steps: (() => Promise<void>)[] = [];
   #sizeUnderWay = 0;
-  #isForwarding = false;
+  /** These go apart from the rest, since the watermark waits for them and not for ClickHouse. */
+  readonly #forwards: Outgoing[] = [];
+  #forwarding: Promise<unknown> = Promise.resolve();
   /** The partitions whose output is queued, and those whose output is under way. */
   #queuedOf = new Set<number>();
   #underWayOf = new Set<number>();
@@ -28,12 +32,7 @@ export class Writer {
 
   /** How many rows and records are waiting. */
   get size(): number {
-    return this.#queued.size + this.#sizeUnderWay;
-  }
-
-  /** Whether any record has yet to reach the log. */
-  get hasForwards(): boolean {
-    return this.#isForwarding || this.#queued.forwards.length > 0;
+    return this.#forwards.length + this.#queued.size + this.#sizeUnderWay;
   }
 
   get hasActions(): boolean {
@@ -42,8 +41,21 @@ export class Writer {
 
   add(partition: number, output: Output | undefined): void {
     if (!output) return;
-    this.#queued.absorb(output);
     if (output.size > 0) this.#queuedOf.add(partition);
+    for (const record of output.forwards.splice(0)) this.#forwards.push(record);
+    this.firstHops += output.firstHops;
+    this.#queued.absorb(output);
+  }
+
+  /** Resolves once the records for other partitions that were added before the call are on the log. */
+  forward(): Promise<void> {
+    const forwarded = this.#forwarding.then(async () => {
+      const records = [...this.#forwards];
+      if (records.length > 0) await this.#log.append(records);
+      this.#forwards.splice(0, records.length);
+    });
+    this.#forwarding = forwarded.catch(() => undefined);
+    return forwarded;
   }
 
   /** Resolves once all that was added before the call is stored: for every partition, or at least for this one. */
@@ -54,7 +66,6 @@ export class Writer {
       await this.#finishSteps();
       if (!isQueued()) return;
       this.#steps = this.#stepsOf(this.#queued);
-      this.#isForwarding = this.#queued.forwards.length > 0;
       [this.#sizeUnderWay, this.#queued] = [this.#queued.size, new Output()];
       [this.#underWayOf, this.#queuedOf] = [this.#queuedOf, new Set()];
       await this.#finishSteps();
@@ -69,10 +80,10 @@ export class Writer {
     this.#underWayOf.clear();
   }
 
-  #stepsOf({ forwards, journal, rejects, actions, waits, windows, checkpoints }: Output): (() => Promise<void>)[] {
+  #stepsOf({ journal, rejects, actions, waits, windows, checkpoints }: Output): (() => Promise<void>)[] {
     const store = this.#store;
     const steps = [
-      forwards.length > 0 && (() => this.#forward(forwards)),
+      () => this.forward(),
       journal.length > 0 && (() => store.writeJournal(journal)),
       rejects.length > 0 && (() => store.writeRejects(rejects)),
       actions.length > 0 && (() => store.writeActions(actions).then(() => this.#onStored?.(actions))),
@@ -81,11 +92,6 @@ export class Writer {
       checkpoints.size > 0 && (() => this.#checkpoint([...checkpoints.values()])),
     ];
     return steps.filter((step) => step !== false);
-  }
-
-  async #forward(records: readonly Outgoing[]): Promise<void> {
-    await this.#log.append(records);
-    this.#isForwarding = false;
   }
 
   async #checkpoint(checkpoints: readonly Checkpoint[]): Promise<void> {

@@ -7,6 +7,7 @@ import { CommitPace } from './commit-pace.ts';
 
 const COMMIT_PAUSE_MS = 100;
 const TICK_PAUSE_MS = 100;
+const ACKNOWLEDGE_PAUSE_MS = 500;
 const IDLE_TICK_MS = 2000;
 
 export class ProcessorService {
@@ -30,6 +31,7 @@ export class ProcessorService {
     const { signal } = this.#stopping;
     this.#loops = Promise.all([
       health.repeat('storing results', COMMIT_PAUSE_MS, signal, () => this.#commitIfDue()),
+      health.repeat('acknowledging records', ACKNOWLEDGE_PAUSE_MS, signal, () => this.#acknowledge()),
       health.repeat('settling', TICK_PAUSE_MS, signal, () => this.#tick()).then(() => this.#halt()),
     ]);
   }
@@ -46,7 +48,10 @@ export class ProcessorService {
   async stop(): Promise<void> {
     this.#stopping.abort();
     await this.#loops;
-    await this.#commit().finally(() => this.#subscription.close());
+    await this.#processor
+      .commit()
+      .then(() => this.#acknowledge())
+      .finally(() => this.#subscription.close());
   }
 
   async #assign(partitions: readonly number[]): Promise<Map<number, number>> {
@@ -81,11 +86,10 @@ export class ProcessorService {
 
   async #commitIfDue(): Promise<void> {
     const { unwritten, hasActions, isAwaited } = this.#processor;
-    if (isAwaited || this.#pace.allows(unwritten, hasActions, performance.now())) await this.#commit();
+    if (isAwaited || this.#pace.allows(unwritten, hasActions, performance.now())) await this.#processor.commit();
   }
 
-  async #commit(): Promise<void> {
-    await this.#processor.commit();
+  async #acknowledge(): Promise<void> {
     const { offsets } = this.#processor;
     if (String([...offsets]) === this.#acknowledged) return;
     await this.#subscription.acknowledge(offsets);

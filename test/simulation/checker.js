@@ -2,12 +2,13 @@
 import assert from 'node:assert/strict';
 import { Analysis } from '../../dist/packages/batch/index.js';
 import { toRow } from '../../dist/packages/engine/index.js';
+import { router } from '../../dist/packages/log/index.js';
 import { Totals, modelSeries, totalsRegistry } from '../../dist/packages/metrics/index.js';
 import { Catalog } from '../../dist/packages/model/index.js';
 import { mergeWaiting } from '../../dist/packages/rows/index.js';
 import { byIdentity, keyOf } from '../support/rows.js';
 
-export async function check(store, { models, events: sent, isPrompt, garbage, copies }) {
+export async function check(store, { models, events: sent, isPrompt, garbage, copies, homes }) {
   // An event from before what a retention has deleted is rejected, unless it is known for a copy.
   const expired = [...store.rejects.values()].filter(({ reason }) => reason === 'expired');
   const stored = [...store.journal.values()].filter(({ input }) => ['event', 'forward'].includes(input.kind));
@@ -16,7 +17,7 @@ export async function check(store, { models, events: sent, isPrompt, garbage, co
     new Set(stored.map(({ identity }) => identity)),
   ];
   const events = sent.filter((event) => taken.has(keyOf(event)) || !refused.has(keyOf(event)));
-  const expected = expectedOf(store, models, events, expired);
+  const expected = expectedOf(store, models, events, expired, router(homes));
 
   const versions = [...store.actions.values()].sort((a, b) => a.version - b.version).map(({ row }) => row);
   assert.deepEqual(
@@ -50,7 +51,7 @@ export async function check(store, { models, events: sent, isPrompt, garbage, co
   }
   checkNeverFalls(store);
   const waiting = mergeWaiting([...store.latest.values()].map((checkpoint) => JSON.parse(checkpoint.waiting)));
-  if (expected.waiting) assert.deepEqual(waiting.steps, expected.waiting.steps, 'what is waiting converges');
+  assert.deepEqual(waiting.steps, expected.waiting.steps, 'what is waiting converges');
 
   assert.deepEqual(
     stored.map(({ identity }) => identity).sort(),
@@ -74,7 +75,7 @@ function analyzed(models, events) {
 }
 
 /** A partition that has rejected its copy of a global event as expired has the results of all the other events. */
-function expectedOf(store, models, events, expired) {
+function expectedOf(store, models, events, expired, homeOf) {
   const journal = [...store.journal.values()].filter(({ identity, input }) => identity && input.kind !== 'expired');
   const homes = new Map(
     journal.filter(({ input }) => input.kind !== 'copy').map((one) => [one.identity, one.partition]),
@@ -86,13 +87,20 @@ function expectedOf(store, models, events, expired) {
   if (lacking.length === 0) return analyzed(models, events);
   const shares = [...new Set(homes.values())].map((home) => {
     const lacks = (event) => lacking.some(({ partition, identity }) => partition === home && identity === keyOf(event));
-    const { actions } = analyzed(
+    const { actions, waiting } = analyzed(
       models,
       events.filter((event) => !lacks(event)),
     );
-    return actions.filter(({ event }) => homes.get(keyOf(event)) === home);
+    const isHere = (event) => homes.get(keyOf(event)) === home;
+    return {
+      actions: actions.filter(({ event }) => isHere(event)),
+      scopes: waiting.scopes.filter(({ scope }) => homeOf(scope) === home),
+    };
   });
-  return { actions: shares.flat() };
+  return {
+    actions: shares.flatMap(({ actions }) => actions),
+    waiting: mergeWaiting(shares.map(({ scopes }) => ({ scopes, longest: [] }))),
+  };
 }
 
 function checkNeverFalls(store) {

@@ -8,15 +8,19 @@ import { MemoryLog, MemoryStore } from './parts.js';
 
 const HOME = router(2)('tenant');
 
-/** One processor has both partitions. An action stands on its home, and its cause on `causeAt`. */
-async function pipeline(causeAt) {
-  const [log, store] = [new MemoryLog(2), new MemoryStore()];
-  const publish = (partition, type, time) => {
-    const event = { specversion: '1.0', id: type, source: 's', type, time, partitionkey: 'tenant' };
-    log.add(partition, {}, JSON.stringify({ ...event, data: { subnet: 'a' } }));
-  };
-  publish(causeAt, 'subnet.created', START_US);
-  publish(HOME, 'subnet.validated', START_US + 1000);
+const withCauseAt = (partition) =>
+  pipeline(2, [
+    [partition, 'subnet.created'],
+    [HOME, 'subnet.validated'],
+  ]);
+
+/** One processor has all partitions. Each of `records` is a partition, a type and the event's other attributes. */
+async function pipeline(homes, records) {
+  const [log, store] = [new MemoryLog(homes), new MemoryStore()];
+  records.forEach(([partition, type, more], index) => {
+    const event = { specversion: '1.0', id: type, source: 's', type, time: START_US + 1000 * index };
+    log.add(partition, {}, JSON.stringify({ ...event, partitionkey: 'tenant', data: { subnet: 'a' }, ...more }));
+  });
 
   let nowUs = START_US;
   const direct = async (run) => run((items) => items);
@@ -25,22 +29,25 @@ async function pipeline(causeAt) {
     {
       ...parts,
       sourcesFor,
-      pipeline: { id: 'p', generation: 0, log: log.name, homes: 2, models: [loadModel('kos')] },
-      limits: limitsFor(2),
+      pipeline: { id: 'p', generation: 0, log: log.name, homes, models: [loadModel('kos')] },
+      limits: limitsFor(homes),
       nowUs: () => nowUs,
     },
     (task) => task(),
   );
-  processor.keepOnly([0, 1]);
+  const all = [...log.partitions.keys()];
+  processor.keepOnly(all);
   await processor.load();
   return {
     processor,
     log: parts.log,
     unsettled: () => processor.status.reduce((sum, { unsettled }) => sum + unsettled, 0),
     statuses: () => Array.from(store.actions.values(), ({ row }) => row.status),
-    async waitTenSeconds() {
+    rows: () => Array.from(store.actions.values(), ({ row }) => row),
+    /** `isRead` says which partitions are read meanwhile. */
+    async waitTenSeconds(isRead = () => true) {
       for (let round = 0; round < 10; round++, nowUs += 1e6) {
-        for (const number of [0, 1]) await processor.read(number, log.fetch(number, 0, Infinity));
+        for (const number of all.filter(isRead)) await processor.read(number, log.fetch(number, 0, Infinity));
         await processor.tick();
       }
     },
@@ -48,27 +55,44 @@ async function pipeline(causeAt) {
 }
 
 test('with nothing to forward, events settle without waiting for a checkpoint', async () => {
-  const { waitTenSeconds, unsettled, statuses, processor } = await pipeline(HOME);
+  const { waitTenSeconds, unsettled, statuses, processor } = await withCauseAt(HOME);
   await waitTenSeconds();
   expect(unsettled()).toBe(0);
   await processor.commit();
   expect(statuses()).toEqual(['complete']);
 });
 
-test('nothing settles while a cause has yet to be forwarded, or its forwarding has failed', async () => {
-  const { waitTenSeconds, unsettled, statuses, processor, log } = await pipeline(1 - HOME);
-  await waitTenSeconds();
-  expect(unsettled()).toBe(1);
-
+test('nothing settles while the forwarding of a cause fails', async () => {
+  const { waitTenSeconds, unsettled, statuses, processor, log } = await withCauseAt(1 - HOME);
   const { append } = log;
-  log.append = () => Promise.reject(new Error('away'));
+  log.append = (records) =>
+    records[0].headers['precursor-kind'] === 'forward' ? Promise.reject(new Error('away')) : append(records);
+  for (let attempt = 0; attempt < 3; attempt++) await expect(waitTenSeconds()).rejects.toThrow('away');
   await expect(processor.commit()).rejects.toThrow('away');
-  log.append = append;
-  await waitTenSeconds();
   expect(unsettled()).toBe(1);
 
-  await processor.commit();
+  log.append = append;
   await waitTenSeconds();
   await processor.commit();
   expect(statuses()).toEqual(['complete']);
+});
+
+test('an action waits for a start that takes two hops, while the partition between them is not read', async () => {
+  const homeOf = router(3);
+  const source = ['a', 'b', 'c', 'd', 'e'].find((one) => homeOf(one) !== homeOf('tenant'));
+  const [home, between] = [homeOf('tenant'), homeOf(source)];
+  const away = 3 - home - between;
+  const { waitTenSeconds, rows, processor } = await pipeline(3, [
+    [home, 'subnet.created'],
+    [away, 'process.started', { source, data: {} }],
+    [home, 'subnet.validated', { source }],
+  ]);
+  await waitTenSeconds((number) => number !== away);
+  await waitTenSeconds((number) => number !== between);
+  await processor.commit();
+  expect(rows()).toEqual([]);
+
+  await waitTenSeconds();
+  await processor.commit();
+  expect(rows().map((row) => row.last_process_start?.source)).toEqual([source]);
 });

@@ -50,7 +50,9 @@ export function withSealing(catalog, arrivals, horizonUs, isTime) {
     held.push(event);
     if (!isTime(index)) continue;
     const toUs = atUs - horizonUs;
-    for (const state of supplied(() => engine.past.seal(toUs))) store.set(state.key, state);
+    const sealing = supplied(() => engine.past.sealing(toUs));
+    supplied(() => sealing.advance(Infinity));
+    for (const state of sealing.states) store.set(state.key, state);
     restored = Math.max(restored, engine.past.size);
     engine = new Engine(catalog, { hasPast: true });
     held = held.filter(({ timeUs }) => timeUs > toUs);
