@@ -30,7 +30,9 @@ export async function openEmbedded(folder: string, settings?: ClickHouseSettings
   try {
     const connection = createChdbConnection({ path }) as unknown as ClickHouseClientConfigOptions['connection'];
     restoreCrashSignals();
-    const client = createClient({ ...QUIET, connection, clickhouse_settings: { ...SETTINGS, ...settings } });
+    const client = createClient({ ...QUIET, connection });
+    // They last as long as the connection, and sending them with each statement would double the cost of a small one.
+    await client.command({ query: 'SELECT 1', clickhouse_settings: { ...SETTINGS, ...settings } });
     return new EmbeddedDatabase(`ClickHouse in ${folder}`, client, resolve(folder));
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code !== 'CHDB_CONNECTION') throw cause;

@@ -102,11 +102,16 @@ export class Health {
   }
 
   /** Runs `task` with `pauseMs` between the runs, until `signal` aborts or it halts. */
-  async repeat(activity: string, pauseMs: number, signal: AbortSignal, task: () => Promise<unknown>): Promise<void> {
+  async repeat(
+    activity: string,
+    pauseMs: number | (() => number),
+    signal: AbortSignal,
+    task: () => Promise<unknown>,
+  ): Promise<void> {
     try {
       for (;;) {
         await this.persist(activity, signal, task);
-        await sleep(pauseMs, undefined, { signal });
+        await sleep(typeof pauseMs === 'number' ? pauseMs : pauseMs(), undefined, { signal });
       }
     } catch {
       // `persist` has recorded a Halt, and an abort is no failure.

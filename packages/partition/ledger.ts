@@ -6,7 +6,6 @@ import type { Resolution, Wait } from '../engine/index.ts';
 import { type Event, Fault, formerCopies } from '../events/index.ts';
 import { Publisher, UNWRITTEN } from './publish.ts';
 import type { KeyCache } from './key-cache.ts';
-import { cacheBytesOf } from './limits.ts';
 import { Resolver } from './resolver.ts';
 import { BEGINNING_US, END_US, atAllShards } from './shards.ts';
 import type { PartitionState } from './state.ts';
@@ -163,7 +162,7 @@ export class Ledger {
 
     // Events need not wait for these states to be stored: until the next sealing, the cache has them all.
     if (this.#sealedAt !== undefined) await this.#state.flushRecord(this.#sealedAt);
-    this.#cache?.shrinkTo(cacheBytesOf(progress.limits));
+    this.#cache?.shrinkTo(this.#state.cacheBytes);
     const ledger = await this.#movedTo(new Ledger(this.#state, this.#resolver.cacheAfter(toUs, keys)));
     ledger.#sealedAt = position;
     const waiting = new Set(this.#waitingKeys);

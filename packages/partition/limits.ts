@@ -9,6 +9,7 @@ const [MAX_SETTLED, MAX_HELD, MAX_WINDOW] = [30_000, 120_000, 20_000];
 const BURST = 48_000;
 const SMALLEST_HEAP = 256 * 2 ** 20;
 const LEAST = 1000;
+const [CACHE_SHARE, MAX_CACHE_BYTES] = [0.1, 30e6];
 /** With two, one is worked on while the other is read. */
 export const WINDOWS_AT_ONCE = 2;
 
@@ -27,7 +28,7 @@ export function limitsFor(homes: number, heapBytes = SMALLEST_HEAP): Limits {
   };
 }
 
-/** Sealed states may take about as much room as the settled events. */
-export function cacheBytesOf({ settled }: Limits): number {
-  return 1000 * settled;
+/** How much of the sealed states a partition keeps at hand. It changes no result, so it need not come through the log. */
+export function cacheBytesFor(homes: number, heapBytes = SMALLEST_HEAP): number {
+  return Math.min(MAX_CACHE_BYTES, (CACHE_SHARE * heapBytes) / homes);
 }

@@ -37,6 +37,7 @@ export async function* rebuild(store: Store, pipeline: Pipeline, catalog: Catalo
       store: () => Promise.resolve(),
       storedBefore: () => 0,
       inTurn: (work) => work(),
+      cacheBytes: 0,
     };
     const state = await loadState(surroundings, number, await store.checkpoint(number), 0);
     if (state.progress.expiredUs > BEGINNING_US && state.output.windows.length > 0)

@@ -19,6 +19,7 @@ export interface Surroundings {
   readonly storedBefore: (partition: number) => number;
   /** Runs work that takes a window's worth of memory, of which a process has room for `WINDOWS_AT_ONCE`. */
   readonly inTurn: (work: () => Promise<void>) => Promise<void>;
+  readonly cacheBytes: number;
 }
 
 export class PartitionState {
@@ -27,6 +28,7 @@ export class PartitionState {
   readonly history: History;
   readonly progress: Progress;
   readonly inTurn: Surroundings['inTurn'];
+  readonly cacheBytes: number;
   catalog: Catalog;
   totals = new Totals();
   output = new Output();
@@ -35,7 +37,7 @@ export class PartitionState {
   readonly #homeOf: (key: string) => number;
 
   constructor(
-    { pipeline, history, store, storedBefore, inTurn }: Surroundings,
+    { pipeline, history, store, storedBefore, inTurn, cacheBytes }: Surroundings,
     number: number,
     catalog: Catalog,
     progress: Progress,
@@ -48,6 +50,7 @@ export class PartitionState {
     this.#store = store;
     this.#storedBefore = storedBefore;
     this.inTurn = inTurn;
+    this.cacheBytes = cacheBytes;
     this.#homeOf = router(pipeline.homes);
   }
 

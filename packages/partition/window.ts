@@ -3,7 +3,6 @@ import { lookAheadUs } from '../batch/index.ts';
 import type { Resolution } from '../engine/index.ts';
 import { type Event, Fault } from '../events/index.ts';
 import type { KeyCache } from './key-cache.ts';
-import { cacheBytesOf } from './limits.ts';
 import { Resolver } from './resolver.ts';
 import { BEGINNING_US, END_US, GLOBAL_SHARD, type ShardTimes, atAllShards } from './shards.ts';
 import type { PartitionState } from './state.ts';
@@ -75,7 +74,7 @@ export class Window {
     // A global event that was read from before the window is not sealed again, so the state that was restored lacks it.
     const isUpToDate = fromUs.map((us, shard) => us < toUs && us === this.#afterUs[shard]);
     const cache = this.#resolver.cacheAfter(toUs, keys, isUpToDate);
-    cache.shrinkTo(cacheBytesOf(this.#state.progress.limits));
+    cache.shrinkTo(this.#state.cacheBytes);
     return { sealed: { partition: this.#state.number, epoch, fromUs, toUs, keys }, cache };
   }
 

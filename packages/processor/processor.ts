@@ -47,6 +47,8 @@ export interface ProcessorParts {
   readonly settleUs: number;
   readonly horizonUs: number;
   readonly limits: Limits;
+  /** For each partition. */
+  readonly cacheBytes: number;
   readonly nowUs: () => number;
   /** What reads the records that are not CloudEvents. */
   readonly sourcesFor: (catalog: Catalog) => readonly InputSource[];
@@ -96,6 +98,7 @@ export class Processor {
       history: persistentHistory(parts.store, persist),
       storedBefore: (number) => this.#writer.positions.get(number) ?? 0,
       inTurn: pLimit(WINDOWS_AT_ONCE),
+      cacheBytes: parts.cacheBytes,
       store: (number, output) => {
         this.#writer.add(number, output);
         return persist(() => this.#writer.flush(number));

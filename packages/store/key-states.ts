@@ -31,20 +31,17 @@ const KEY_STATES: BinaryTable<readonly [SealedWindow, SealedKey, hash: number]> 
   },
 };
 
-/** A busy key has a row for each window. So the rows that stand are found before any value is read. */
 export class KeyStates {
   readonly #database: Database;
-  readonly #reader: Database;
   readonly #filter: KeyFilter;
   /** A statement costs more than a tick's keys do, so partitions that ask at about one time share it. */
-  readonly #standing: DataLoader<Lookup, Standing[]>;
+  readonly #loader: DataLoader<Lookup, KeyState[]>;
   #underWay: Promise<unknown> = Promise.resolve();
 
   constructor(database: Database, reader: Database) {
     this.#database = database;
-    this.#reader = reader;
     this.#filter = new KeyFilter(reader);
-    this.#standing = new DataLoader((lookups) => this.#track(findStanding(reader, lookups)), {
+    this.#loader = new DataLoader((lookups) => this.#track(lookUp(reader, lookups)), {
       cache: false,
       batchScheduleFn: (dispatch) => void this.#underWay.then(() => setImmediate(dispatch)),
     });
@@ -66,19 +63,8 @@ export class KeyStates {
 
   async read(asOf: AsOf, keys: readonly string[]): Promise<KeyState[]> {
     const hashes = await this.#filter.candidates(asOf.partition, keys.map(hashKey));
-    const standing = hashes.length > 0 ? await this.#standing.load({ asOf, hashes }) : [];
-    // Later rows are read too, since a retention may carry a state forward between the two reads.
-    const states = await inBatches(standing, (some) =>
-      this.#reader.freshRows<KeyState>(
-        ['key_states'],
-        `SELECT key, argMax(value, (epoch, sealed_us)) AS value FROM key_states
-         PREWHERE hash IN {hashes:Array(UInt64)}
-           AND sealed_us >= transform(hash, {hashes:Array(UInt64)}, {fromsUs:Array(Int64)}, toInt64(0))
-         WHERE ${rowsAsOf(asOf)} GROUP BY key`,
-        { hashes: some.map(({ hash }) => hash), fromsUs: some.map(({ fromUs }) => fromUs) },
-      ),
-    );
-    if (states.length === 0) return states;
+    if (hashes.length === 0) return [];
+    const states = await this.#loader.load({ asOf, hashes });
     const wanted = new Set(keys);
     return states.filter(({ key }) => wanted.has(key));
   }
@@ -89,23 +75,35 @@ export class KeyStates {
   }
 }
 
-async function findStanding(database: Database, lookups: readonly Lookup[]): Promise<Standing[][]> {
+/** A busy key has a row for each window. So the rows that stand are found before any value is read. */
+async function lookUp(database: Database, lookups: readonly Lookup[]): Promise<KeyState[][]> {
   const conditions = lookups.map(({ asOf }) => `(${rowsAsOf(asOf)})`);
+  // A row comes once for each lookup that may see it.
+  const rowsWith = (columns: string, narrowed: string): string => `(
+    SELECT ${columns}, key, epoch, sealed_us, [${conditions.join()}] AS answers FROM key_states
+    PREWHERE hash IN {hashes:Array(UInt64)} ${narrowed} WHERE ${conditions.join(' OR ')}
+  ) ARRAY JOIN answers AS does_answer, arrayEnumerate(answers) AS lookup WHERE does_answer`;
+
   const hashes = Array.from(Float64Array.from(new Set(lookups.flatMap((lookup) => lookup.hashes))).sort());
-  const found = await inBatches(hashes, (some) =>
-    database.freshRows<Standing & { lookup: number }>(
+  const standing = await inBatches(hashes, (some) =>
+    database.freshRows<Standing>(
       ['key_states'],
-      `SELECT lookup, hash, min(us) AS fromUs FROM (
-         SELECT lookup, hash, argMax(sealed_us, (epoch, sealed_us)) AS us
-         FROM (SELECT hash, key, epoch, sealed_us, [${conditions.join()}] AS answers FROM key_states
-               PREWHERE hash IN {hashes:Array(UInt64)} WHERE ${conditions.join(' OR ')})
-         ARRAY JOIN answers AS does_answer, arrayEnumerate(answers) AS lookup
-         WHERE does_answer GROUP BY lookup, hash, key
-       ) GROUP BY lookup, hash ORDER BY hash`,
+      `SELECT hash, min(us) AS fromUs FROM (
+         SELECT hash, argMax(sealed_us, (epoch, sealed_us)) AS us FROM ${rowsWith('hash', '')} GROUP BY lookup, hash, key
+       ) GROUP BY hash ORDER BY hash`,
       { hashes: some },
     ),
   );
-  return lookups.map((_, at) => found.filter(({ lookup }) => lookup === at + 1));
+  // Later rows are read too, since a retention may carry a state forward between the two reads.
+  const isRecent = 'AND sealed_us >= transform(hash, {hashes:Array(UInt64)}, {fromsUs:Array(Int64)}, toInt64(0))';
+  const found = await inBatches(standing, (some) =>
+    database.freshRows<KeyState & { lookup: number }>(
+      ['key_states'],
+      `SELECT lookup, key, argMax(value, (epoch, sealed_us)) AS value FROM ${rowsWith('value', isRecent)} GROUP BY lookup, key`,
+      { hashes: some.map(({ hash }) => hash), fromsUs: some.map(({ fromUs }) => fromUs) },
+    ),
+  );
+  return lookups.map((_, at) => found.flatMap(({ lookup, key, value }) => (lookup === at + 1 ? { key, value } : [])));
 }
 
 export async function readWaitingKeys(database: Database, asOf: AsOf): Promise<string[]> {

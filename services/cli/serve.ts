@@ -100,10 +100,11 @@ export async function serve(
   command: Command,
   whileUp?: (url: string, stop: AbortSignal) => Promise<void>,
 ): Promise<void> {
-  // With a large heap V8 would let garbage grow to three times what is live, and that would set our resident memory.
-  setFlagsFromString('--heap-growing-percent=60');
   const options = command.opts<Options>();
   const [settings, stop] = [settingsOf(command), stopSignal()];
+  // With a large heap V8 would let garbage grow to three times what is live, and that would set our resident memory.
+  // Behind Kafka the load is higher, and collecting so often would cost a tenth of the throughput.
+  setFlagsFromString(`--heap-growing-percent=${settings.kafka ? 200 : 60}`);
   const watch = await watchOf(command, settings);
   const models = watch ? options.model?.map((name) => (name === AUTO ? 'kubernetes' : name)) : options.model;
   const catalog = loadCatalog(models);

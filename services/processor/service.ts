@@ -5,9 +5,10 @@ import type { LogRecord, Reader, Subscription } from '../../packages/log/index.t
 import { MAX_UNWRITTEN, type PartitionStatus, Processor, type ProcessorParts } from '../../packages/processor/index.ts';
 import { CommitPace } from './commit-pace.ts';
 
-const COMMIT_PAUSE_MS = 100;
-const TICK_PAUSE_MS = 100;
-const ACKNOWLEDGE_PAUSE_MS = 500;
+const PAUSE_MS = 80;
+/** On a small cluster, waking up is most of the work. */
+const PAUSE_IN_TRICKLE_MS = 500;
+const ACKNOWLEDGE_PAUSE_MS = 1000;
 const IDLE_TICK_MS = 2000;
 
 export class ProcessorService {
@@ -30,9 +31,21 @@ export class ProcessorService {
     this.#subscription = parts.log.subscribe(group, reader, health);
     const { signal } = this.#stopping;
     this.#loops = Promise.all([
-      health.repeat('storing results', COMMIT_PAUSE_MS, signal, () => this.#commitIfDue()),
+      health.repeat(
+        'storing results',
+        () => this.#pauseMs(),
+        signal,
+        () => this.#commitIfDue(),
+      ),
       health.repeat('acknowledging records', ACKNOWLEDGE_PAUSE_MS, signal, () => this.#acknowledge()),
-      health.repeat('settling', TICK_PAUSE_MS, signal, () => this.#tick()).then(() => this.#halt()),
+      health
+        .repeat(
+          'settling',
+          () => this.#pauseMs(),
+          signal,
+          () => this.#tick(),
+        )
+        .then(() => this.#halt()),
     ]);
   }
 
@@ -82,6 +95,12 @@ export class ProcessorService {
     this.#stopping.abort();
     this.#processor.keepOnly([]);
     void this.#subscription.close();
+  }
+
+  #pauseMs(): number {
+    const { unwritten, isAwaited } = this.#processor;
+    const rows = this.status.reduce((sum, { unsettled }) => sum + unsettled, unwritten);
+    return !isAwaited && this.#pace.isTrickle(rows, performance.now()) ? PAUSE_IN_TRICKLE_MS : PAUSE_MS;
   }
 
   async #commitIfDue(): Promise<void> {

@@ -12,7 +12,7 @@ import { KafkaLog, type KafkaSettings, weaknessesOf } from '../../packages/kafka
 import type { Log, Outgoing } from '../../packages/log/index.ts';
 import { pipelineSeries } from '../../packages/metrics/index.ts';
 import type { Catalog } from '../../packages/model/index.ts';
-import { type Pipeline, limitsFor } from '../../packages/partition/index.ts';
+import { type Pipeline, cacheBytesFor, limitsFor } from '../../packages/partition/index.ts';
 import { announceModels, groupOf, openPipeline, tooFewHomes } from '../../packages/processor/index.ts';
 import { SqlBackend } from '../../packages/query-sql/index.ts';
 import { RollupBuilder } from '../../packages/rollups/index.ts';
@@ -204,13 +204,15 @@ export class Server {
       this.#announce = () => announce(pipeline);
       await this.#persist('announcing the models', this.#announce);
       this.#stopping.signal.throwIfAborted();
+      const heapBytes = getHeapStatistics().heap_size_limit;
       const parts = {
         log,
         store,
         pipeline,
         settleUs,
         horizonUs,
-        limits: limitsFor(pipeline.homes, getHeapStatistics().heap_size_limit),
+        limits: limitsFor(pipeline.homes, heapBytes),
+        cacheBytes: cacheBytesFor(pipeline.homes, heapBytes),
         nowUs: () => Date.now() * 1000,
         sourcesFor,
         timezone,

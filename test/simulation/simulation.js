@@ -197,6 +197,7 @@ class Member {
         settleUs: SETTLE_US,
         horizonUs: HORIZON_US,
         limits: random.pick(workload.limits),
+        cacheBytes: random.pick([0, 3000, 30_000]),
         nowUs: () => simulation.nowUs + clockErrorUs,
       },
       persist,

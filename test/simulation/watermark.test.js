@@ -31,6 +31,7 @@ async function pipeline(homes, records) {
       sourcesFor,
       pipeline: { id: 'p', generation: 0, log: log.name, homes, models: [loadModel('kos')] },
       limits: limitsFor(homes),
+      cacheBytes: 0,
       nowUs: () => nowUs,
     },
     (task) => task(),
