@@ -1,10 +1,12 @@
 import type { Limits } from '../log/index.ts';
 
-/** An event takes about a kilobyte with its indexes and its result. The rest is room for rows, and for the collector. */
-const HEAP_PER_HELD_EVENT = 4096;
+/** With its indexes and its result an event takes one or two kilobytes, and twice that while a ledger is sealed. */
+const HEAP_PER_HELD_EVENT = 6144;
 const HEAP_PER_WINDOW_EVENT = 12_288;
 /** More would fit in a large heap. But an engine slows as it grows, and so does collecting its garbage. */
 const [MAX_SETTLED, MAX_HELD, MAX_WINDOW] = [30_000, 120_000, 20_000];
+/** One partition seals all of its events at once, which is when memory peaks. So it gets no more than this share. */
+const LARGEST_SHARE = 0.4;
 /** A backlog is read before any tick can say what the heap is now, so this has to fit in the smallest. */
 const BURST = 48_000;
 const SMALLEST_HEAP = 256 * 2 ** 20;
@@ -18,8 +20,8 @@ export function limitsFor(homes: number, heapBytes = SMALLEST_HEAP): Limits {
   const share = (count: number): number => Math.max(LEAST, Math.floor(count / homes));
   const held = Math.min(MAX_HELD, heapBytes / HEAP_PER_HELD_EVENT);
   return {
-    settled: share(Math.min(MAX_SETTLED, held / 2)),
-    held: share(held),
+    settled: Math.min(share(Math.min(MAX_SETTLED, held / 2)), LARGEST_SHARE * MAX_SETTLED),
+    held: Math.min(share(held), LARGEST_SHARE * MAX_HELD),
     burst: share(BURST),
     window: Math.max(
       LEAST,

@@ -40,6 +40,8 @@ import { type StorageSettings, connect } from './storage.ts';
 export type Role = 'ingest' | 'processor' | 'api';
 
 const PROBE_MS = 1000;
+/** The embedded engine cannot go away, and each statement that fails is reported as it does. */
+const EMBEDDED_PROBE_MS = 10_000;
 const INSPECTION_MS = 30_000;
 /** How long a request waits for a start-up that is under way. */
 const PATIENCE_MS = 3000;
@@ -159,10 +161,11 @@ export class Server {
 
   /** Resolves once `open` has worked, and probes the component from then on. */
   #bringUp(component: Component, open: () => Promise<void>, probe: () => Promise<unknown>): Promise<void> {
+    const pauseMs = component === 'clickhouse' && !this.#settings.clickhouse ? EMBEDDED_PROBE_MS : PROBE_MS;
     this.#health.expect(component);
     const opening = this.#persist(`connecting to ${component}`, open).then(() => {
       this.#health.started(component);
-      void this.#health.repeat(`probing ${component}`, PROBE_MS, this.#stopping.signal, probe);
+      void this.#health.repeat(`probing ${component}`, pauseMs, this.#stopping.signal, probe);
     });
     // Health has the failure, for whoever does not wait for this.
     opening.catch(() => undefined);

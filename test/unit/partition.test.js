@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { loadModel } from '../../packages/built-in/index.ts';
 import { parseEvent } from '../../packages/events/index.ts';
 import { Partition } from '../../packages/partition/index.ts';
+import { KeyCache } from '../../packages/partition/key-cache.ts';
 import { cloudEvent } from '../support/precursor.js';
 
 const KOS = loadModel('kos');
@@ -26,4 +27,18 @@ test.each([
   const { rejects, journal } = partition.drain();
   expect(rejects).toMatchObject([{ message: expect.stringContaining('these models cannot be used') }]);
   expect(journal.map(({ input }) => input.kind)).toEqual(['event']);
+});
+
+test('a flood of ended objects pushes no live one out of the cache, and the cache keeps to its size', () => {
+  const cache = new KeyCache(0);
+  const names = (prefix, count) => Array.from({ length: count }, (_, at) => `${prefix}${at}`);
+  const [live, ended] = [names('live', 50), names('ended', 5000)];
+  const value = 'x'.repeat(850);
+  for (const key of [...live, 'ends later']) cache.set({ key, value, hasEnded: false });
+  for (const key of ['ends later', ...ended]) cache.set({ key, value, hasEnded: true });
+  const kept = (keys) => keys.filter((key) => cache.get(key));
+  cache.shrinkTo(100_000);
+  expect(kept([...live, 'ends later', ...ended])).toEqual([...live, ...ended.slice(-19)]);
+  cache.shrinkTo(10_000);
+  expect(kept([...live, ...ended])).toEqual([...live.slice(-8), ended.at(-1)]);
 });
