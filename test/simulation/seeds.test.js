@@ -14,15 +14,6 @@ test('the promises hold on a fixed set of seeds, which meets every kind of troub
   for (const [name, count] of Object.entries(troubles)) expect(count, name).toBeGreaterThan(30);
 });
 
-test.each([
-  [291, 'a replay of one shard catches up with the global events'],
-  [835, 'two owners read late events in batches of different sizes'],
-  [992, 'a start is taken by one partition and has expired on another'],
-])('seed %i, where %s', async (seed) => {
-  const { runSeed } = await import('./simulation.js');
-  expect((await runSeed(seed)).replays).toBeGreaterThan(0);
-});
-
 test.each(['namesakes', 'keyStates', 'storedRows'])(
   'a stale answer from %s breaks a promise, and the simulation finds that',
   async (read) => {

@@ -1,0 +1,50 @@
+// One processor that has all partitions, and meets no fault, for cases that are spelt out.
+import { loadModel, sourcesFor } from '../../dist/packages/built-in/index.js';
+import { limitsFor } from '../../dist/packages/partition/index.js';
+import { Processor } from '../../dist/packages/processor/index.js';
+import { START_US, dice } from '../support/random.js';
+import { MemoryLog, MemoryStore } from './parts.js';
+
+/** `given` may have any of a processor's parts. */
+export async function single(homes, given = {}) {
+  const [log, store] = [new MemoryLog(homes), new MemoryStore()];
+  const direct = async (run) => run((items) => items);
+  let nowUs = START_US;
+  const parts = {
+    log: log.through(direct),
+    store: store.through(direct, dice(0)),
+    pipeline: { id: 'p', generation: 0, log: log.name, homes, models: [loadModel('kos')] },
+    sourcesFor,
+    settleUs: 1e6,
+    horizonUs: 3600e6,
+    limits: limitsFor(homes),
+    cacheBytes: 1e6,
+    nowUs: () => nowUs,
+    ...given,
+  };
+  const processor = new Processor(parts, (task) => task());
+  const all = [...log.partitions.keys()];
+  processor.keepOnly(all);
+  await processor.load();
+  return {
+    processor,
+    log: parts.log,
+    store,
+    unsettled: () => processor.status.reduce((sum, { unsettled }) => sum + unsettled, 0),
+    /** Every version, oldest first. */
+    rows: () => Array.from(store.actions.values(), ({ row }) => row),
+    fetch: (number) => log.fetch(number, 0, Infinity),
+    /** The event is about subnet `a` of one tenant, unless `more` says otherwise. */
+    publish(partition, type, atMs, more) {
+      const event = { specversion: '1.0', id: `${type}@${atMs}`, source: 's', type, time: START_US + 1000 * atMs };
+      log.add(partition, {}, JSON.stringify({ ...event, partitionkey: 'tenant', data: { subnet: 'a' }, ...more }));
+    },
+    /** `isRead` says which partitions are read meanwhile. */
+    async wait(seconds, isRead = () => true) {
+      for (let round = 0; round < seconds; round++, nowUs += 1e6) {
+        for (const number of all.filter(isRead)) await processor.read(number, this.fetch(number));
+        await processor.tick();
+      }
+    },
+  };
+}
