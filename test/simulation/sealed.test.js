@@ -40,21 +40,25 @@ test('a start that its home takes, and that has expired on another partition, is
   ]);
 });
 
-test.each([2, 3, 4, 5, 6, 7])('a replay of one shard sees every start, in windows of %i events', async (window) => {
-  const pipeline = await single(1, { horizonUs: 2e6, limits: { settled: 100, held: 100, burst: 100, window } });
-  const rounds = [1, 2, 3, 4, 5, 6];
-  for (const round of rounds) {
-    const data = { subnet: `s${round}` };
-    pipeline.publish(0, 'subnet.created', 10_000 * round, { data });
-    pipeline.publish(0, 'subnet.validated', 10_000 * round + 1, { data });
-    pipeline.publish(0, 'process.started', 10_000 * round + 2);
-    await pipeline.wait(10);
-  }
-  pipeline.publish(0, 'subnet.created', 10_000 - 1, { data: { subnet: 'late' } });
-  await pipeline.wait(30);
-  await pipeline.processor.commit();
-  expect(pipeline.unsettled()).toBe(0);
-  expect(pipeline.rows().map((row) => row.last_process_start?.id)).toEqual(
-    rounds.map((round) => (round > 1 ? `process.started@${10_000 * (round - 1) + 2}` : undefined)),
-  );
-});
+test.each([2, 3, 4, 5, 6, 7])(
+  'a replay of one shard that the global events join sees every start, in windows of %i',
+  async (window) => {
+    const pipeline = await single(1, { horizonUs: 2e6, limits: { settled: 100, held: 100, burst: 100, window } });
+    const rounds = [1, 2, 3, 4, 5, 6];
+    for (const round of rounds) {
+      const data = { subnet: `s${round}` };
+      pipeline.publish(0, 'subnet.created', 10_000 * round, { data });
+      pipeline.publish(0, 'subnet.validated', 10_000 * round + 1, { data });
+      if (round < 4) pipeline.publish(0, 'process.started', 10_000 * round + 2);
+      await pipeline.wait(10);
+    }
+    pipeline.publish(0, 'subnet.created', 10_000 - 1, { data: { subnet: 'late' } });
+    pipeline.publish(0, 'process.started', 40_000 - 1, { source: 'another' });
+    await pipeline.wait(30);
+    await pipeline.processor.commit();
+    expect(pipeline.unsettled()).toBe(0);
+    expect(pipeline.rows().map((row) => row.last_process_start?.id)).toEqual(
+      rounds.map((round) => (round > 1 ? `process.started@${10_000 * Math.min(3, round - 1) + 2}` : undefined)),
+    );
+  },
+);
