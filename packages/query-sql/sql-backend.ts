@@ -187,7 +187,7 @@ export class SqlBackend implements Backend {
   /** `open` saves looking for the silent controllers again. */
   async #waits(filter: WaitFilter, limit: number, open?: readonly Outage[]): Promise<Waits> {
     const [waiting, nowUs] = [await this.waiting(), Date.now() * 1000];
-    if (waiting.steps.length === 0) return toWaits([], [], 0);
+    if (!waiting.steps.some(({ action }) => action === (filter.type ?? action))) return toWaits([], [], 0);
     const silent = open ?? (await readOpenOutages(this.#database, nowUs));
     const silences = await readSilences(this.#database, () => this.#models(), waiting, silent);
     return readWaits(this.#database, waiting, silences, filter, limit, nowUs);

@@ -22,10 +22,19 @@ export async function openPage(browser, options) {
   page.on('request', (request) => requests.push(request.url()));
   page.on('pageerror', (error) => errors.push(error.message));
   page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
+  // While the page is busy this sleeps until it changes. Asking at every frame would take a core from the service.
   const isQuiet = `(async () => {
     for (let frame = 0; frame < 3; frame++) {
       await new Promise(requestAnimationFrame);
-      if (!document.querySelector('main')?.childElementCount || document.querySelector('[aria-busy]')) return false;
+      if (document.querySelector('main')?.childElementCount && !document.querySelector('[aria-busy]')) continue;
+      let observer;
+      await new Promise((resolve) => {
+        observer = new MutationObserver(resolve);
+        observer.observe(document, { subtree: true, childList: true, attributes: true });
+        AbortSignal.timeout(500).onabort = resolve;
+      });
+      observer.disconnect();
+      return false;
     }
     return true;
   })()`;
