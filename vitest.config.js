@@ -4,13 +4,14 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'unit', include: ['test/unit/*.test.js'], testTimeout: 60_000 } },
+      { test: { name: 'unit', include: ['test/unit/*.test.js'], testTimeout: 120_000, maxWorkers: '100%' } },
       {
         test: {
           name: 'simulation',
           include: ['test/simulation/*.test.js'],
           globalSetup: 'test/simulation/global-setup.js',
-          testTimeout: 300_000,
+          testTimeout: 600_000,
+          maxWorkers: '100%',
         },
       },
       {

@@ -108,27 +108,31 @@ test(
   },
 );
 
-test('sql lets no text steer a terminal or run in a spreadsheet, and TSV and JSON read back the same', async () => {
-  const data = scratchFolder();
-  await (await serve(['--data', data])).ready();
-  const text = 'a\x1b[2J\x9b\u202eé';
-  const query = `SELECT unhex('${Buffer.from(text).toString('hex')}') AS text`;
-  const ask = (...args) => output(['sql', '--data', data, ...args]);
-  const formulas = `SELECT '=cmd()' AS "@a", -1 AS n, 'x"=y' AS q, '"=z' AS r, '' AS e, '-2' AS t`;
-  const [tsv, table, json, csv, raw, sheet, named] = await Promise.all([
-    ask(query),
-    ...['table', 'ndjson', 'csv', 'TSVRaw'].map((format) => ask('--format', format, query)),
-    ask('--format', 'csv', formulas),
-    ask(`${formulas} FORMAT CSV;`),
-  ]);
-  for (const answer of [tsv, table, json, csv])
-    expect(answer.replaceAll('\n', '')).toMatch(/^[^\p{Cc}\u202e]*é[^\p{Cc}]*$/u);
-  expect([raw, JSON.parse(json).text]).toEqual([`${text}\n`, text]);
-  const file = scratchFile('answer.tsv', tsv);
-  expect(await ask('--format', 'TSVRaw', `SELECT * FROM file('${file}', TSV, 'text String')`)).toBe(`${text}\n`);
-  const row = `"'=cmd()",-1,"x""=y","""=z","","'-2"\n`;
-  expect([sheet, named]).toEqual([`"'@a","n","q","r","e","t"\n${row}`, row]);
-});
+test(
+  'sql lets no text steer a terminal or run in a spreadsheet, and TSV and JSON read back the same',
+  { tags: 'long' },
+  async () => {
+    const data = scratchFolder();
+    await (await serve(['--data', data])).ready();
+    const text = 'a\x1b[2J\x9b\u202eé';
+    const query = `SELECT unhex('${Buffer.from(text).toString('hex')}') AS text`;
+    const ask = (...args) => output(['sql', '--data', data, ...args]);
+    const formulas = `SELECT '=cmd()' AS "@a", -1 AS n, 'x"=y' AS q, '"=z' AS r, '' AS e, '-2' AS t`;
+    const [tsv, table, json, csv, raw, sheet, named] = await Promise.all([
+      ask(query),
+      ...['table', 'ndjson', 'csv', 'TSVRaw'].map((format) => ask('--format', format, query)),
+      ask('--format', 'csv', formulas),
+      ask(`${formulas} FORMAT CSV;`),
+    ]);
+    for (const answer of [tsv, table, json, csv])
+      expect(answer.replaceAll('\n', '')).toMatch(/^[^\p{Cc}\u202e]*é[^\p{Cc}]*$/u);
+    expect([raw, JSON.parse(json).text]).toEqual([`${text}\n`, text]);
+    const file = scratchFile('answer.tsv', tsv);
+    expect(await ask('--format', 'TSVRaw', `SELECT * FROM file('${file}', TSV, 'text String')`)).toBe(`${text}\n`);
+    const row = `"'=cmd()",-1,"x""=y","""=z","","'-2"\n`;
+    expect([sheet, named]).toEqual([`"'@a","n","q","r","e","t"\n${row}`, row]);
+  },
+);
 
 test('doctor makes no data folder, and says if it could not be made', async () => {
   const data = join(scratchFolder(), 'new');

@@ -186,7 +186,7 @@ test('what was acknowledged survives kill -9, and no total falls', async () => {
   expect(await server.stop('SIGTERM')).toMatchObject({ code: 0 });
 });
 
-test('a late cause corrects the row, and counts as a revision and not again', async () => {
+test('a late cause corrects the row, and counts as a revision and not again', { tags: 'long' }, async () => {
   const server = await serve(['--data', scratchFolder()]);
   const expectState = (row, counted, revisions) =>
     server.until(async () => {
@@ -251,7 +251,7 @@ events:
   await watch.check();
 });
 
-test('the demo reaches all 16 series and the recordings, and stops cleanly', async () => {
+test('the demo reaches all 16 series and the recordings, and stops cleanly', { tags: 'long' }, async () => {
   const listen = `127.0.0.1:${await freePort()}`;
   const demo = start(['demo', '--listen', listen], { cwd: scratchFolder() });
   onTestFinished(() => demo.stop('SIGKILL'));

@@ -88,7 +88,7 @@ async function tour(url) {
   return requests;
 }
 
-test('the explorer leads from the overview to raw events, and asks only its own server', async () => {
+test('the explorer leads from the overview to raw events, and asks only its own server', { tags: 'long' }, async () => {
   const server = await servedWith(await mixedFiles());
   await eventually(async () => expect(await server.get('/v1/waiting')).toContain('stuck-na'));
   expect((await tour(`${server.url}/`)).filter((url) => !url.startsWith(server.url))).toEqual([]);

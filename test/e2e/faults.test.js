@@ -172,19 +172,23 @@ test('while ClickHouse is away, reading pauses and the last totals are served', 
   await Promise.all([server.ready(), newcomer.ready()]);
 });
 
-test('a wrong password is never ready and never shown, unless readiness is told to ignore it', async () => {
-  const url = new URL(inject('clickhouse'));
-  url.password = 'not-the-password';
-  const server = await serve(['--role', 'api', '--clickhouse', url.href]);
-  await server.until(async () =>
-    expect(await server.metrics()).toMatchObject({ 'precursor_backoff{component="clickhouse",reason="denied"}': 1 }),
-  );
-  const report = await readiness(server);
-  expect(report.status).toBe(503);
-  expect(JSON.stringify(report) + server.output.stderr).not.toContain(url.password);
-  const lenient = await serve(['--role', 'api', '--clickhouse', url.href, '--ready-gates', 'model']);
-  expect(await readiness(lenient)).toMatchObject({ status: 200, components: { clickhouse: { healthy: false } } });
-});
+test(
+  'a wrong password is never ready and never shown, unless readiness is told to ignore it',
+  { tags: 'long' },
+  async () => {
+    const url = new URL(inject('clickhouse'));
+    url.password = 'not-the-password';
+    const server = await serve(['--role', 'api', '--clickhouse', url.href]);
+    await server.until(async () =>
+      expect(await server.metrics()).toMatchObject({ 'precursor_backoff{component="clickhouse",reason="denied"}': 1 }),
+    );
+    const report = await readiness(server);
+    expect(report.status).toBe(503);
+    expect(JSON.stringify(report) + server.output.stderr).not.toContain(url.password);
+    const lenient = await serve(['--role', 'api', '--clickhouse', url.href, '--ready-gates', 'model']);
+    expect(await readiness(lenient)).toMatchObject({ status: 200, components: { clickhouse: { healthy: false } } });
+  },
+);
 
 /** A limit on file size stands in for a full disk, which would take root to mount. */
 const onFullDisk = (args) =>

@@ -58,7 +58,7 @@ async function expectSameAnswer(name) {
   expect(JSON.parse(await ask(name, '--json', ...args))).toMatchObject(JSON.parse(JSON.stringify(expected)));
 }
 
-const QUICK = ['explain', 'check', 'headlines'];
+const QUICK = ['explain'];
 test.each(QUICK)('%s answers as rows in memory do', expectSameAnswer);
 test.each(Object.keys(COMMANDS).filter((name) => !QUICK.includes(name)))(
   '%s answers as rows in memory do',

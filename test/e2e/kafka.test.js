@@ -105,7 +105,7 @@ describe('a broker that is locked down', () => {
     return `${parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.')}.`;
   }
 
-  test('a client certificate, at an IPv6 address', async () => {
+  test('a client certificate, at an IPv6 address', { tags: 'long' }, async () => {
     const [broker, topic] = [`[::1]:${at.tls}`, uniqueName()];
     const flags = ['--kafka', broker, '--topic', topic, '--kafka-ca', certFile];
     expect(await diagnose(...flags, '--role', 'ingest')).toMatchObject({ code: 1 });

@@ -27,30 +27,36 @@ test('without a model the resources are named, and --model auto measures them fr
   });
 });
 
-test('a service with the inferred model agrees with the files, and tells the age of heartbeats', async () => {
-  const file = join(scratchFolder(), 'operators.yaml');
-  writeFileSync(file, await output(['model', 'infer', FILE]));
-  const server = await serve(['--data', scratchFolder(), '--model', 'kubernetes', '--model', file]);
-  await server.ready();
-  expect((await server.post('/v1/kubernetes/audit', readFileSync(FILE))).ok).toBe(true);
-  await expectConverged(server, await analyzed('--model', 'auto', FILE));
+test(
+  'a service with the inferred model agrees with the files, and tells the age of heartbeats',
+  { tags: 'long' },
+  async () => {
+    const file = join(scratchFolder(), 'operators.yaml');
+    writeFileSync(file, await output(['model', 'infer', FILE]));
+    const server = await serve(['--data', scratchFolder(), '--model', 'kubernetes', '--model', file]);
+    await server.ready();
+    expect((await server.post('/v1/kubernetes/audit', readFileSync(FILE))).ok).toBe(true);
+    await expectConverged(server, await analyzed('--model', 'auto', FILE));
 
-  const agesS = Array.from({ length: 120 }, (_, n) => 1000 * n);
-  const beat = (source, ageS) => ({
-    ...cloudEvent('1', 'process.alive', new Date(Date.now() - 1000 * ageS).toISOString(), {}),
-    source,
-  });
-  await server.post(
-    '/v1/events',
-    ndjson([...agesS.map((ageS) => beat(`agent-${ageS}`, ageS / 2)), beat('gone', 90_000)]),
-  );
-  await server.until(async () => {
-    const ages = Object.entries(await server.metrics()).filter(([name]) => name.startsWith('precursor_heartbeat_age'));
-    const longest = Object.fromEntries(ages)['precursor_heartbeat_age_seconds{source="agent-119000"}'];
-    expect([ages.length, Math.floor(longest / 500), ages.some(([name]) => name.includes('gone'))]).toEqual([
-      100,
-      119,
-      false,
-    ]);
-  });
-});
+    const agesS = Array.from({ length: 120 }, (_, n) => 1000 * n);
+    const beat = (source, ageS) => ({
+      ...cloudEvent('1', 'process.alive', new Date(Date.now() - 1000 * ageS).toISOString(), {}),
+      source,
+    });
+    await server.post(
+      '/v1/events',
+      ndjson([...agesS.map((ageS) => beat(`agent-${ageS}`, ageS / 2)), beat('gone', 90_000)]),
+    );
+    await server.until(async () => {
+      const ages = Object.entries(await server.metrics()).filter(([name]) =>
+        name.startsWith('precursor_heartbeat_age'),
+      );
+      const longest = Object.fromEntries(ages)['precursor_heartbeat_age_seconds{source="agent-119000"}'];
+      expect([ages.length, Math.floor(longest / 500), ages.some(([name]) => name.includes('gone'))]).toEqual([
+        100,
+        119,
+        false,
+      ]);
+    });
+  },
+);

@@ -86,7 +86,7 @@ test('a simulated cluster and a real audit log give the rows of analyze, and 16 
   ).toBe('87\n');
 });
 
-test('any client will do: every codec, any key or none, both modes, transactions', async () => {
+test('any client will do: every codec, any key or none, both modes, transactions', { tags: 'long' }, async () => {
   const { topic, server } = await pipeline('--settle', '1s');
   const { admin, producer } = await kafkaClient(brokers);
   const events = parseLines(readFileSync(await simulated('--duration', '40s', '--restarts', 3), 'utf8'));

@@ -85,7 +85,7 @@ test('causes that come a day late mend their rows, each action is counted once, 
   expect([total(last, COUNTED), last.precursor_revisions_total]).toEqual([3, 2]);
 });
 
-test('an audit log that is sent newest first gives the rows of analyze', async () => {
+test('an audit log that is sent newest first gives the rows of analyze', { tags: 'long' }, async () => {
   const server = await serve(['--data', scratchFolder(), ...BRISK]);
   const lines = gunzipSync(readFileSync(SAMPLE)).toString().trim().split('\n');
   const size = Math.ceil(lines.length / 3);
@@ -134,24 +134,30 @@ events:
   expect(total(await released(server, 6), COUNTED)).toBe(2);
 });
 
-test('while the input is idle, memory keeps only what is waiting: no far future, no ended scope, no stopped source', async () => {
-  const server = await serve(['--data', scratchFolder(), ...BRISK]);
-  const events = Array.from({ length: 500 }, (_, at) => {
-    const place = { source: `worker-${at}`, partitionkey: `scope-${at}` };
-    const life = ['process.started', 'process.stopped'].map((type, step) => cloudEvent(type, type, T0 + at + 9 * step));
-    return [...life, created('s', at), validated('s', at + 5)].map((event) => ({ ...event, ...place }));
-  }).flat();
-  const farMs = Date.UTC(2199, 0, 1) - T0;
-  events.push(created('far', farMs), validated('far', farMs + 3), created('waiting', 0));
-  await server.post('/v1/events', ndjson(events));
-  expect(total(await released(server, events.length, 1), /^precursor_waiting\{/)).toBe(1);
+test(
+  'while the input is idle, memory keeps only what is waiting: no far future, no ended scope, no stopped source',
+  { tags: 'long' },
+  async () => {
+    const server = await serve(['--data', scratchFolder(), ...BRISK]);
+    const events = Array.from({ length: 500 }, (_, at) => {
+      const place = { source: `worker-${at}`, partitionkey: `scope-${at}` };
+      const life = ['process.started', 'process.stopped'].map((type, step) =>
+        cloudEvent(type, type, T0 + at + 9 * step),
+      );
+      return [...life, created('s', at), validated('s', at + 5)].map((event) => ({ ...event, ...place }));
+    }).flat();
+    const farMs = Date.UTC(2199, 0, 1) - T0;
+    events.push(created('far', farMs), validated('far', farMs + 3), created('waiting', 0));
+    await server.post('/v1/events', ndjson(events));
+    expect(total(await released(server, events.length, 1), /^precursor_waiting\{/)).toBe(1);
 
-  // Today's events go on as ever, though later ones have been sealed.
-  const today = [validated('waiting', DAY_MS), created('new', DAY_MS), validated('new', DAY_MS + 2)];
-  await server.post('/v1/events', ndjson(today));
-  await expectConverged(server, await analyzed(scratchFile('all.ndjson', ndjson([...events, ...today]))));
-  await released(server, events.length + today.length);
-});
+    // Today's events go on as ever, though later ones have been sealed.
+    const today = [validated('waiting', DAY_MS), created('new', DAY_MS), validated('new', DAY_MS + 2)];
+    await server.post('/v1/events', ndjson(today));
+    await expectConverged(server, await analyzed(scratchFile('all.ndjson', ndjson([...events, ...today]))));
+    await released(server, events.length + today.length);
+  },
+);
 
 test(
   'a retention keeps the totals and what live objects need, and neither a resend nor rebuild spoils them',

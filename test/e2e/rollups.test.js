@@ -268,31 +268,35 @@ test('a version that has been corrected is not among the slowest, and hides no o
   expect((await database.rows('SELECT count() AS count FROM action_versions'))[0].count).toBeGreaterThan(20_000);
 });
 
-test('a version that has been corrected is in no figure of the rows, whether few of them pass or many', async () => {
-  const { database, source, write } = await emptyStore();
-  await write(ACTIONS, 2);
-  const expected = inMemory(ACTIONS);
-  // No rollup serves it, and so few pass that outliers take no sample.
-  const filter = { type: TYPE, min_latency: 1, to: START_US + 6 * MINUTE_US };
-  const { actions: passing } = await expected.count(filter);
-  const insertOlder = (where) =>
-    database.command(`INSERT INTO action_versions
+test(
+  'a version that has been corrected is in no figure of the rows, whether few of them pass or many',
+  { tags: 'long' },
+  async () => {
+    const { database, source, write } = await emptyStore();
+    await write(ACTIONS, 2);
+    const expected = inMemory(ACTIONS);
+    // No rollup serves it, and so few pass that outliers take no sample.
+    const filter = { type: TYPE, min_latency: 1, to: START_US + 6 * MINUTE_US };
+    const { actions: passing } = await expected.count(filter);
+    const insertOlder = (where) =>
+      database.command(`INSERT INTO action_versions
       SELECT * REPLACE (1 AS version, latency_us + 60000000 AS latency_us, downtime_delay_us + 1 AS downtime_delay_us)
       FROM action_versions FINAL WHERE ${where}`);
-  await insertOlder('cityHash64(id) % 3 = 0');
-  for (const isMany of [false, true]) {
-    // Each insert is a part of its own, so all of these versions stay.
-    for (let copy = 0; isMany && copy < 100_000 / passing; copy++) await insertOlder(`type = '${TYPE}'`);
-    await expectFigures(source, ACTIONS, [filter]);
-    expect(await source.breakdown(filter, 'source', 10)).toEqual(await expected.breakdown(filter, 'source', 10));
-    for (const selection of [{}, { min_latency: 1e6 }])
-      expect(await source.outliers(filter, selection)).toEqual(await expected.outliers(filter, selection));
-  }
-  expect(await source.summary({ min_latency: 60e6 })).toEqual([]);
-  expect(await source.outliers({ type: TYPE, min_latency: 60e6 }, {})).toEqual(
-    await expected.outliers({ type: TYPE, min_latency: 60e6 }, {}),
-  );
-});
+    await insertOlder('cityHash64(id) % 3 = 0');
+    for (const isMany of [false, true]) {
+      // Each insert is a part of its own, so all of these versions stay.
+      for (let copy = 0; isMany && copy < 100_000 / passing; copy++) await insertOlder(`type = '${TYPE}'`);
+      await expectFigures(source, ACTIONS, [filter]);
+      expect(await source.breakdown(filter, 'source', 10)).toEqual(await expected.breakdown(filter, 'source', 10));
+      for (const selection of [{}, { min_latency: 1e6 }])
+        expect(await source.outliers(filter, selection)).toEqual(await expected.outliers(filter, selection));
+    }
+    expect(await source.summary({ min_latency: 60e6 })).toEqual([]);
+    expect(await source.outliers({ type: TYPE, min_latency: 60e6 }, {})).toEqual(
+      await expected.outliers({ type: TYPE, min_latency: 60e6 }, {}),
+    );
+  },
+);
 
 test('a percentile is a real latency even if its action is corrected while it is sought', async () => {
   const { database } = await emptyStore();

@@ -181,7 +181,7 @@ test('partitions that are added are read, and scopes keep their homes', { tags: 
   expect(Object.keys(only(await server.metrics(), /^precursor_lag/))).toHaveLength(5);
 });
 
-test('a compacted topic is refused', async () => {
+test('a compacted topic is refused', { tags: 'long' }, async () => {
   const [topic, { admin }] = [uniqueName(), await kafkaClient(brokers)];
   await admin.createTopics({
     topics: [{ topic, configEntries: [{ name: 'cleanup.policy', value: 'compact' }] }],

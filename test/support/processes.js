@@ -53,7 +53,10 @@ export async function eventually(
   check,
   { giveUp = () => false, context = () => '', deadlineMs = Number(process.env.DEADLINE_MS ?? 180_000) } = {},
 ) {
-  for (const end = Date.now() + deadlineMs; ; await sleep(150)) {
+  const start = Date.now();
+  // A check costs a query or a process, and so slows what it waits for. The longer the wait, the rarer the checks.
+  const pause = () => sleep(Math.min(1000, 150 + (Date.now() - start) / 4));
+  for (const end = start + deadlineMs; ; await pause()) {
     try {
       return await check();
     } catch (error) {
