@@ -24,7 +24,9 @@ async function storeWith(count, networks) {
   // 30 s for which ClickHouse keeps replaced parts, which it would load at the restart.
   for (let round = 0; round < TAIL / 500; round++) await send(500, 1000);
   const metrics = await server.until(
-    (text) => total(text, 'precursor_events_total') === count && total(text, 'precursor_unsettled_events') === 0,
+    (text) =>
+      total(text, 'precursor_events_total') === count &&
+      total(text, 'precursor_unsettled_events') + total(text, 'precursor_lag_records') === 0,
   );
   assert.equal(total(metrics.replace(/^.*status="(complete|repeat)".*$/gm, ''), 'precursor_actions_total'), 0);
   await server.stop();

@@ -67,6 +67,7 @@ interface Owned {
   readonly state: Partition;
   /** Where the checkpoint stood when it was loaded. */
   readonly loadedAt: number;
+  /** The furthest that the log is known to reach. */
   end: number;
   /** The last tick's `settleBefore`, and where the partition ended when it was sent. */
   ticked: { before: number; end: number };
@@ -180,6 +181,8 @@ export class Processor {
     }
     const fresh = records.filter(({ offset }) => offset >= next);
     if (fresh[0] && fresh[0].offset > next) checkStart(pipeline, number, next, (await log.bounds()).get(number));
+    // A tick lies beyond the end that was sampled for it, and its rows count as lag until they are stored.
+    owned.end = Math.max(owned.end, this.#base + (fresh.at(-1)?.offset ?? -1) + 1);
 
     let chunk: DecodedRecord[] = [];
     let inputsInChunk = 0;
@@ -221,7 +224,8 @@ export class Processor {
     for (const [number, owned] of this.#owned) {
       const { state, ticked, expireUs } = owned;
       const { position } = state;
-      const end = (owned.end = ends.get(number) ?? position);
+      const end = ends.get(number) ?? position;
+      owned.end = Math.max(owned.end, end);
       if (watermark) {
         const settleBefore = watermark.ends.get(number) ?? 0;
         const tick = { settleBefore, timeUs: watermark.timeUs, horizonUs, limits, expireUs };
@@ -235,7 +239,7 @@ export class Processor {
       }
 
       // Kafka hides transaction markers. Only a record after them lets the checkpoint reach the end.
-      if (owned.stalled.position !== position || position >= owned.end) {
+      if (owned.stalled.position !== position || position >= end) {
         owned.stalled = { position, sinceUs: sampledUs };
       } else if (sampledUs - owned.stalled.sinceUs >= NUDGE_AFTER_US) {
         ticks.push(encodeNudge(number));

@@ -61,7 +61,7 @@ test('a log that the release stored can be published again', async () => {
   const log = readFileSync('test/fixtures/kubernetes/story.jsonl.gz');
   const { accepted } = await (await server.post('/v1/kubernetes/audit', log)).json();
   await eventually(async () => expect(await read()).toBe(readBefore + accepted));
-  await eventually(async () => expect(total(await server.metrics(), /^precursor_unsettled_events/)).toBe(0));
+  await eventually(async () => expect(total(await server.metrics(), /^precursor_(unsettled|lag)/)).toBe(0));
   // What the release did not look for gives new rows. Nothing that it measured is measured again.
   const after = await counts();
   const added = after.rows.filter((row) => !before.rows.includes(row));

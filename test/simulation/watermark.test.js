@@ -54,3 +54,17 @@ test('an action waits for a start that takes two hops, while the partition betwe
   await pipeline.processor.commit();
   expect(pipeline.rows()).toMatchObject([{ last_process_start: { source } }]);
 });
+
+test('from the tick that settles an action until its row is stored, the partition lags', async () => {
+  const pipeline = await withCauseAt(HOME);
+  const { processor } = pipeline;
+  const lag = () => processor.status.reduce((sum, status) => sum + status.lag, 0);
+  do {
+    await pipeline.wait(1);
+    await processor.commit();
+    await processor.read(HOME, pipeline.fetch(HOME));
+  } while (pipeline.unsettled() > 0);
+  expect([lag(), pipeline.rows()]).toEqual([1, []]);
+  await processor.commit();
+  expect([lag(), pipeline.rows()]).toMatchObject([0, [{ status: 'complete' }]]);
+});
