@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { formatEvent } from '../dist/packages/events/index.js';
 import { simulate } from '../dist/packages/simulator/index.js';
 import { scratchFolder } from '../test/support/processes.js';
-import { medians, report, secondsOf, serve, total } from './measure.js';
+import { median, medians, report, secondsOf, serve, total } from './measure.js';
 
 /** A short horizon stands in for months. Events are sent at a steady rate, so a horizon always holds as many. */
 const FLAGS = ['--model', 'kos', '--settle', '200ms', '--horizon', '1s'];
@@ -22,7 +22,11 @@ async function storeWith(count, networks) {
   for (let sent = 0; sent < count - TAIL; sent += RATE / 4) await send(RATE / 4, 250);
   // A slow tail, so that both stores end at the same point in the round of retiring. It outlasts the
   // 30 s for which ClickHouse keeps replaced parts, which it would load at the restart.
-  for (let round = 0; round < TAIL / 500; round++) await send(500, 1000);
+  const held = [];
+  for (let round = 0; round < TAIL / 500; round++) {
+    await send(500, 1000);
+    held.push(total(await server.get('/metrics'), 'precursor_held_events'));
+  }
   const metrics = await server.until(
     (text) =>
       total(text, 'precursor_events_total') === count &&
@@ -30,31 +34,30 @@ async function storeWith(count, networks) {
   );
   assert.equal(total(metrics.replace(/^.*status="(complete|repeat)".*$/gm, ''), 'precursor_actions_total'), 0);
   await server.stop();
-  return data;
+  return { data, held: median(held) };
 }
 
-async function restart(data) {
+async function restart({ data }) {
   const server = await serve('--data', data, ...FLAGS);
-  let metrics;
-  const seconds = await secondsOf(
-    async () => (metrics = await server.until((text) => total(text, 'precursor_held_events') > 0, 30)),
-  );
+  // A partition has this gauge once it is loaded.
+  const seconds = await secondsOf(() => server.until((metrics) => metrics.includes('precursor_lag_records{'), 30));
   const megabytes = server.megabytes('VmRSS');
   await server.stop();
-  return { seconds, megabytes, held: total(metrics, 'precursor_held_events') };
+  return { seconds, megabytes };
 }
 
 export async function run() {
   for (const networks of [100, 1]) {
     const [short, long] = [await storeWith(EVENTS, networks), await storeWith(10 * EVENTS, networks)];
+    const history = `ten times the history in ${networks} scope(s)`;
+    report(`${history}, held in the tail`, long.held, short.held, 'events', 'at most 1.2×');
     for (const [figure, what, unit] of [
-      ['held', 'held', 'events'],
       ['megabytes', 'resident after a restart', 'MB'],
       ['seconds', 'restart', 's'],
     ]) {
-      const of = (data) => async () => (await restart(data))[figure];
+      const of = (store) => async () => (await restart(store))[figure];
       const values = await medians({ short: of(short), long: of(long) });
-      report(`ten times the history in ${networks} scope(s), ${what}`, values.long, values.short, unit, 'at most 1.2×');
+      report(`${history}, ${what}`, values.long, values.short, unit, 'at most 1.2×');
     }
   }
 }
