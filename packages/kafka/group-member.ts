@@ -1,11 +1,12 @@
 // Membership of a consumer group, around what kafkajs lacks: it awaits no hook at a rebalance, sends no
 // heartbeat while a batch is handled, and stops for good on some errors.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Consumer, EachBatchPayload, Kafka, KafkaMessage } from 'kafkajs';
+import type { Consumer, EachBatchPayload, Kafka } from 'kafkajs';
 import { rootCause } from '../emitter/kafkajs.ts';
 import type { Health } from '../health/index.ts';
-import type { LogRecord, Reader, Subscription } from '../log/index.ts';
+import type { Reader, Subscription } from '../log/index.ts';
 import { kafkaError } from './errors.ts';
+import { toRecord } from './records.ts';
 import { probeRights } from './rights.ts';
 
 const ACTIVITY = 'reading from Kafka';
@@ -14,7 +15,6 @@ const HEARTBEAT_MS = 1000;
 const REJOIN_MS = 1000;
 /** One partition works while others wait for ClickHouse, and those share their lookups. */
 const CONCURRENT_PARTITIONS = 8;
-const EMPTY = Buffer.alloc(0);
 
 export interface Membership {
   readonly kafka: () => Promise<Kafka>;
@@ -142,13 +142,4 @@ export class GroupMember implements Subscription {
       clearInterval(beating);
     }
   }
-}
-
-function toRecord({ offset, headers = {}, value }: KafkaMessage): LogRecord {
-  const texts: Record<string, string | undefined> = {};
-  for (const name in headers) {
-    const given = headers[name];
-    texts[name.toLowerCase()] = (Array.isArray(given) ? given.at(-1) : given)?.toString();
-  }
-  return { offset: Number(offset), headers: texts, value: value ?? EMPTY };
 }

@@ -1,7 +1,8 @@
 // Finds out what a user may do, without doing it. A broker checks the right before it looks for the partition or
 // the member. So a request about one that cannot exist changes nothing, and its error tells.
-import type { Broker, Cluster, Kafka } from 'kafkajs';
+import type { Broker, Kafka } from 'kafkajs';
 import { rootCause } from '../emitter/kafkajs.ts';
+import { clusterOf } from './cluster.ts';
 
 const NO_PARTITION = 2 ** 31 - 1;
 
@@ -42,11 +43,4 @@ async function isAllowed(request: Promise<unknown>): Promise<boolean> {
     if (type === undefined) throw error;
     return !type.endsWith('AUTHORIZATION_FAILED');
   }
-}
-
-/** The producer and the consumer of kafkajs send nothing about a partition that they have not heard of. */
-function clusterOf(kafka: Kafka): Cluster {
-  const key = Object.getOwnPropertySymbols(kafka).find(({ description }) => description?.endsWith('createCluster'))!;
-  const create = (kafka as unknown as Record<symbol, (options: object) => Cluster>)[key]!;
-  return create({ metadataMaxAge: 30_000, allowAutoTopicCreation: false });
 }

@@ -9,6 +9,7 @@ import { routingKey } from './routing.ts';
 const KIND = 'precursor-kind';
 const PIPELINE = 'precursor-pipeline';
 const ORIGIN = 'precursor-origin';
+const PUBLISHED = 'precursor-published-us';
 const STRUCTURED = { 'content-type': 'application/cloudevents+json' };
 
 /** Says that the partition now holds all that was published up to `timeUs`, wherever it was published. */
@@ -21,6 +22,8 @@ export interface Tick {
   readonly limits?: Limits;
   /** Under a retention: the events up to this time may be deleted. */
   readonly expireUs?: number;
+  /** Given while any partition has skipped records left. It says whether this one is to take up some of its own. */
+  readonly backlog?: 'take' | 'wait';
 }
 
 /** How many events a partition may have in memory. They decide when rows are written, so they come through the log. */
@@ -36,10 +39,15 @@ export interface Limits {
 
 /**
  * `event` comes from a publisher, `forward` from another partition to its home, and `copy` from the
- * home of a global event to every other partition.
+ * home of a global event to every other partition. `publishedUs` is the time of the publisher's record.
  */
 export type Input =
-  | { readonly kind: 'event' | 'forward' | 'copy'; readonly event: Event; readonly origin: string }
+  | {
+      readonly kind: 'event' | 'forward' | 'copy';
+      readonly event: Event;
+      readonly origin: string;
+      readonly publishedUs?: number | undefined;
+    }
   | { readonly kind: 'reject'; readonly reject: Reject; readonly origin: string }
   | { readonly kind: 'tick'; readonly tick: Tick }
   | { readonly kind: 'models'; readonly models: readonly Model[] };
@@ -57,14 +65,12 @@ export function encodeReading({ event, reject }: Reading, origin: string): Outgo
 }
 
 export function encodeInput(pipeline: string, partition: number, input: Exclude<Input, { kind: 'reject' }>): Outgoing {
-  const headers = { [KIND]: input.kind, [PIPELINE]: pipeline };
+  const headers: Record<string, string> = { [KIND]: input.kind, [PIPELINE]: pipeline };
   if (input.kind === 'tick') return { to: partition, headers, value: JSON.stringify(input.tick) };
   if (input.kind === 'models') return { to: partition, headers, value: JSON.stringify(input.models) };
-  return {
-    to: partition,
-    headers: { ...headers, ...STRUCTURED, [ORIGIN]: input.origin },
-    value: formatEvent(input.event),
-  };
+  Object.assign(headers, STRUCTURED, { [ORIGIN]: input.origin });
+  if (input.publishedUs !== undefined) headers[PUBLISHED] = String(input.publishedUs);
+  return { to: partition, headers, value: formatEvent(input.event) };
 }
 
 /** A record that belongs to no pipeline, and so says nothing. */
@@ -72,10 +78,15 @@ export function encodeNudge(partition: number): Outgoing {
   return { to: partition, headers: { [KIND]: 'nudge' }, value: '{}' };
 }
 
+/** Whether a publisher wrote it, and not a processor. */
+export function isPublished({ headers }: LogRecord): boolean {
+  return headers[KIND] === undefined || headers[KIND] === 'reject';
+}
+
 /** `place` says where the record stands, for one that does not say where it came from. */
 export function decodeRecord(
   pipeline: string,
-  { headers, value }: LogRecord,
+  { headers, value, timeUs }: LogRecord,
   place: string,
   options: ReadOptions,
 ): Input[] {
@@ -83,20 +94,20 @@ export function decodeRecord(
   const origin = headers[ORIGIN] ?? place;
   if (kind === undefined) {
     return readMessage(headers, value, options).map(({ event, reject }) =>
-      event ? { kind: 'event', event, origin } : { kind: 'reject', reject, origin },
+      event ? { kind: 'event', event, origin, publishedUs: timeUs } : { kind: 'reject', reject, origin },
     );
   }
   if (kind !== 'reject' && headers[PIPELINE] !== pipeline) return [];
   try {
-    return [decodeOwn(kind, value.toString(), origin)];
+    return [decodeOwn(kind, value.toString(), origin, Number(headers[PUBLISHED]) || timeUs)];
   } catch {
     const fault = new Fault('invalid_event', `it has a ${KIND} header, but Precursor did not write it`);
     return [{ kind: 'reject', reject: rejectUnread(fault, value, options).reject, origin }];
   }
 }
 
-function decodeOwn(kind: string, text: string, origin: string): Input {
-  if (kind === 'forward' || kind === 'copy') return { kind, event: parseEvent(text), origin };
+function decodeOwn(kind: string, text: string, origin: string, publishedUs: number | undefined): Input {
+  if (kind === 'forward' || kind === 'copy') return { kind, event: parseEvent(text), origin, publishedUs };
   const value: unknown = JSON.parse(text);
   if (kind === 'models' && Array.isArray(value)) return { kind, models: value as Model[] };
   if (kind === 'tick' && isTick(value)) return { kind, tick: value };

@@ -14,7 +14,7 @@ import { EVENTS, LATE_EVENTS } from '../metrics/index.ts';
 import { identityOf } from '../rows/index.ts';
 import type { Ledger } from './ledger.ts';
 import type { Replayer } from './replay.ts';
-import { shardOf } from './shards.ts';
+import { END_US, shardOf } from './shards.ts';
 import type { PartitionState } from './state.ts';
 import { COPY_WITHIN_US, type Place } from './store.ts';
 
@@ -35,9 +35,10 @@ export class Intake {
   take(input: Arrival, place: Place, ledger: Ledger): void {
     const state = this.#state;
     const { progress } = state;
-    const { kind, event, origin } = input;
+    const { kind, event, origin, publishedUs } = input;
     const home = kind === 'copy' ? state.number : state.homeOf(event);
-    if (home !== state.number) return state.send(home, { kind: 'forward', event, origin });
+    if (home !== state.number) return state.send(home, { kind: 'forward', event, origin, publishedUs });
+    if (kind !== 'copy') progress.newestUs = Math.max(progress.newestUs, publishedUs ?? END_US);
     if (progress.spilledAt !== null || event.timeUs <= progress.sealedUs)
       return void this.#deferred.push({ input, place });
     const outcome = ledger.add(event, place.position, kind !== 'copy');

@@ -22,9 +22,8 @@ export async function loadState(
 ): Promise<PartitionState> {
   const { pipeline, history } = surroundings;
   if (checkpoint?.progress === '') return finish(await fromSnapshot(surroundings, checkpoint), checkpoint, base);
-  const progress = checkpoint
-    ? (JSON.parse(checkpoint.progress) as Progress)
-    : firstProgress(limitsFor(pipeline.homes));
+  const stored = checkpoint && (JSON.parse(checkpoint.progress) as Partial<Progress>);
+  const progress = { ...firstProgress(limitsFor(pipeline.homes)), ...stored };
   const models = progress.modelsAt === null ? pipeline.models : await history.models(number, progress.modelsAt);
   const state = new PartitionState(surroundings, number, new Catalog(models), progress);
   return checkpoint ? finish(state, checkpoint, base) : state;
@@ -45,6 +44,7 @@ async function finish(state: PartitionState, { totals, position }: Checkpoint, b
   if (firstUnsettledUs < END_US) replayer.goBack(GLOBAL_SHARD, firstUnsettledUs, position);
   replayer.spill();
   progress.latestUs = lastUs;
+  progress.backlog = null;
   // It may have stored windows too, which a replay of its epoch would now take for its own.
   if (progress.replay) progress.replay.epoch = base;
   return state;

@@ -8,13 +8,15 @@ import { Catalog, type Model } from '../model/index.ts';
 import { summarizeWaits } from '../rows/index.ts';
 import { toReject } from '../sources/index.ts';
 import { isAgeingDue, timeToSeal } from './ageing.ts';
+import { beginsBacklog, skips, takeSkipped } from './backlog.ts';
 import { Intake } from './intake.ts';
 import { Ledger } from './ledger.ts';
 import { loadState } from './load.ts';
 import type { Output } from './output.ts';
+import type { Reach } from './reach.ts';
 import { Replayer } from './replay.ts';
-import { BEGINNING_US, GLOBAL_SHARD, atAllShards } from './shards.ts';
-import type { PartitionState, Surroundings } from './state.ts';
+import { BEGINNING_US, END_US, GLOBAL_SHARD, atAllShards } from './shards.ts';
+import type { DecodedRecord, PartitionState, Surroundings } from './state.ts';
 import { type Place, positionOf } from './store.ts';
 import { WaitPages } from './wait-pages.ts';
 
@@ -22,12 +24,6 @@ import { WaitPages } from './wait-pages.ts';
 const LISTED_PER_STEP = 50;
 /** Listing a wait takes under a tenth of this, so however many there are, listing them takes a small share of the time. */
 const PAUSE_PER_WAIT_US = 100;
-
-/** The inputs of one record of the log. */
-export interface DecodedRecord {
-  readonly position: number;
-  readonly inputs: readonly Input[];
-}
 
 export interface PartitionLoad {
   /** Events in memory. */
@@ -42,7 +38,7 @@ export class Partition {
   readonly #replayer: Replayer;
   readonly #intake: Intake;
   #ledger: Ledger;
-  #position: number;
+  #reach: Reach;
   #lastRecord = '';
   #waiting = JSON.stringify(summarizeWaits([]));
   readonly #waitPages = new WaitPages();
@@ -52,7 +48,7 @@ export class Partition {
 
   private constructor(state: PartitionState, position: number) {
     this.#state = state;
-    this.#position = position;
+    this.#reach = this.#reachAt(position);
     this.#replayer = new Replayer(state);
     this.#intake = new Intake(state, this.#replayer);
     this.#ledger = new Ledger(state);
@@ -68,7 +64,8 @@ export class Partition {
     partition.#waiting = checkpoint.waiting;
     if (checkpoint.position < base) return partition;
 
-    partition.#position = partition.#checkpointed = checkpoint.position;
+    partition.#reach = partition.#reachAt(checkpoint.position);
+    partition.#checkpointed = checkpoint.position;
     partition.#lastRecord = checkpoint.last_record;
     if (state.progress.spilledAt === null)
       partition.#ledger = await Ledger.load(state, checkpoint.position, checkpoint.position);
@@ -81,7 +78,21 @@ export class Partition {
 
   /** Of the next record. */
   get position(): number {
-    return this.#position;
+    return this.#reach.position;
+  }
+
+  /** As of the last whole `read`. */
+  get reach(): Reach {
+    return this.#reach;
+  }
+
+  /** Its own events were all published up to this time. */
+  get newestUs(): number {
+    return this.#state.progress.newestUs;
+  }
+
+  get isSpilled(): boolean {
+    return this.#state.progress.spilledAt !== null;
   }
 
   /** The checksum of the record before it, or empty. */
@@ -113,7 +124,7 @@ export class Partition {
     const { progress } = this.#state;
     return (
       this.#replayer.hasWork ||
-      progress.sinceTick > progress.limits.burst / 4 ||
+      Math.max(progress.sinceTick, progress.unticked) > progress.limits.burst / 4 ||
       (progress.areWaitsStale && timeUs >= progress.waitsDueUs) ||
       (this.#ledger.size > 0 && isAgeingDue(progress, timeUs, horizonUs))
     );
@@ -122,28 +133,30 @@ export class Partition {
   async read(records: readonly DecodedRecord[], lastRecord: string): Promise<void> {
     if (this.#isMidRecord) throw new Error(`partition ${this.number} failed in the middle of a record`);
     this.#isMidRecord = true;
-    for (const { position, inputs } of records) {
+    for (const record of records) {
+      if (skips(this.#state, record)) continue;
+      const { position, inputs, timeUs } = record;
       for (let item = 0; item < inputs.length; item++) {
         // Most inputs are events, which need no promise, and making one for each would be slow.
-        const applying = this.#apply(inputs[item]!, { partition: this.number, position, item });
+        const applying = this.#apply(inputs[item]!, { partition: this.number, position, item }, timeUs);
         if (applying) await applying;
       }
-      if (this.#isOverfull()) {
+      if (beginsBacklog(this.#state, record) || this.#isOverfull()) {
         await this.#intake.finish();
         this.#spill();
       }
     }
     await this.#intake.finish();
-    this.#position = (records.at(-1)?.position ?? this.#position - 1) + 1;
+    this.#reach = this.#reachAt((records.at(-1)?.position ?? this.position - 1) + 1);
     this.#lastRecord = lastRecord;
     this.#isMidRecord = false;
   }
 
   /** Hands over what has been made, under a checkpoint. In the middle of a record there is none to give. */
   drain(): Output | undefined {
-    if (this.#isMidRecord || this.#checkpointed === this.#position) return undefined;
+    if (this.#isMidRecord || this.#checkpointed === this.position) return undefined;
     const output = this.#state.takeOutput();
-    this.#checkpointed = this.#position;
+    this.#checkpointed = this.position;
     output.checkpoints.set(this.number, {
       partition: this.number,
       position: this.position,
@@ -155,8 +168,13 @@ export class Partition {
     return output;
   }
 
-  #apply(input: Input, place: Place): Promise<void> | undefined {
-    if (input.kind === 'tick') return this.#tick(input.tick, place.position);
+  #reachAt(position: number): Reach {
+    const { backlog } = this.#state.progress;
+    return { position, backlog: backlog && { ...backlog } };
+  }
+
+  #apply(input: Input, place: Place, appendedUs?: number): Promise<void> | undefined {
+    if (input.kind === 'tick') return this.#tick(input.tick, place.position, appendedUs);
     if (input.kind === 'models') return this.#changeModels(input.models, place);
     if (input.kind === 'reject') this.#state.reject(input.reject, input.origin, place);
     else this.#intake.take(input, place, this.#ledger);
@@ -177,12 +195,16 @@ export class Partition {
     this.#ledger = new Ledger(this.#state);
   }
 
-  async #tick(tick: Tick, position: number): Promise<void> {
+  async #tick(tick: Tick, position: number, appendedUs = END_US): Promise<void> {
     const { progress } = this.#state;
+    if (tick.backlog && !this.isSpilled) return;
     await this.#intake.finish();
     progress.settledBefore = Math.max(progress.settledBefore, Math.min(tick.settleBefore, position));
     progress.limits = tick.limits ?? progress.limits;
-    progress.sinceTick = 0;
+    progress.sinceTick = progress.unticked = 0;
+    // Or else one record from a clock that is far ahead would hold up every backlog to come.
+    progress.newestUs = Math.min(progress.newestUs, appendedUs);
+    if (tick.backlog ?? progress.backlog) return this.#workOffBacklog(tick, position);
 
     await this.#replay(position, tick.timeUs);
     if (progress.spilledAt !== null) return;
@@ -191,6 +213,19 @@ export class Partition {
     const toUs = timeToSeal(progress, this.#ledger, tick);
     if (toUs !== undefined) this.#ledger = await this.#ledger.seal(toUs, position);
     if (tick.expireUs !== undefined) await this.#expire(tick.expireUs);
+  }
+
+  /** In this order, since a replay reads only what the journal has from before this position. */
+  async #workOffBacklog(tick: Tick, position: number): Promise<void> {
+    const state = this.#state;
+    await this.#replayer.stepInBacklog(position);
+    if (!state.progress.backlog || tick.backlog === 'wait') return;
+    await state.inTurn(async () => {
+      let item = 0;
+      await takeSkipped(state, (input) => void this.#apply(input, { partition: this.number, position, item: item++ }));
+      await this.#intake.finish();
+      await state.flush();
+    });
   }
 
   async #replay(position: number, nowUs: number): Promise<void> {

@@ -18,6 +18,11 @@ export interface Progress {
   epoch: number;
   /** How many events have come into memory since the last tick. */
   sinceTick: number;
+  /** How many inputs it has taken from publishers since the last tick. */
+  unticked: number;
+  backlog: Backlog | null;
+  /** Its own events were all published up to this time. */
+  newestUs: number;
   /** The `settledBefore` of a few earlier ticks, oldest first. They tell which events have passed the horizon. */
   ages: [timeUs: number, settledBefore: number][];
   /** Listing waits takes time, so it is not done again before this. */
@@ -34,6 +39,17 @@ export interface Progress {
   expiredUs: number;
   /** Nothing reads the journal up to this time, so a retention may delete it. */
   deletableUs: number;
+}
+
+/** The publishers' records that a partition has skipped, and has yet to take up. */
+export interface Backlog {
+  /** They stand from this position up to, but not including, the next. */
+  from: number;
+  to: number;
+  /** They were all published after this time, as far as the clocks agree. */
+  takenUs: number;
+  /** How far the last tick moved that time. */
+  stepUs: number;
 }
 
 export interface ReplayProgress {
@@ -55,6 +71,9 @@ export function firstProgress(limits: Limits): Progress {
     latestUs: BEGINNING_US,
     epoch: 0,
     sinceTick: 0,
+    unticked: 0,
+    backlog: null,
+    newestUs: BEGINNING_US,
     ages: [],
     waitsDueUs: 0,
     areWaitsStale: false,

@@ -30,7 +30,7 @@ interface Share {
 export async function* rebuild(store: Store, pipeline: Pipeline, catalog: Catalog): AsyncGenerator<RebuildProgress> {
   const shares: Share[] = [];
   const newlyGlobal: JournalledEvent[] = [];
-  for (const [number, before] of await store.positions()) {
+  for (const [number, { position: before }] of await store.reaches()) {
     const surroundings: Surroundings = {
       pipeline,
       history: store,

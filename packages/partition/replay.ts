@@ -19,6 +19,8 @@ import { Window, rejectConflict, storedRowsOf } from './window.ts';
 
 /** The next window is sought first within this many times the length of the last. */
 const SPAN_GUESS = 3;
+/** While a backlog is taken up, so many windows are held back. A cause that was published late then needs no second replay. */
+const WINDOWS_HELD_BACK = 1;
 
 export class Replayer {
   readonly #state: PartitionState;
@@ -86,6 +88,18 @@ export class Replayer {
     return hasEnded;
   }
 
+  /** The same while more of a backlog is to come. So it never ends the replay, and takes only a full window that has all settled. */
+  async stepInBacklog(position: number): Promise<void> {
+    const { progress } = this.#state;
+    if (progress.behind <= (1 + WINDOWS_HELD_BACK) * progress.limits.window) return;
+    await this.#state.flush();
+    const replay = (progress.replay ??= await this.#begin(position));
+    const { nthUs, firstUnsettledUs } = await this.#surveyNext(replay, position, END_US, END_US);
+    if (firstUnsettledUs <= nthUs) return;
+    this.#spanUs = nthUs - Math.min(...replay.doneUs);
+    await this.#state.inTurn(() => this.#replayTo(replay, nthUs, position));
+  }
+
   /** For each shard, the latest time before its own at which it was sealed. */
   async sealedBefore(timesUs: ShardTimes): Promise<number[]> {
     const { history, number, progress } = this.#state;
@@ -124,17 +138,9 @@ export class Replayer {
     const [firstUs, endUs] = [Math.min(...replay.doneUs), spilledAt === null ? sealedUs : END_US];
     if (settledBefore < (replay.awaited ?? 0) || firstUs >= endUs) return 'later';
 
-    const survey = (toUs: number): Promise<Survey> => {
-      const afterUs = replay.doneUs.with(GLOBAL_SHARD, firstUs);
-      return this.#state.history.survey(this.#state.select(position, afterUs, toUs), limits.window, settledBefore);
-    };
-    const guessUs = Math.min(endUs, firstUs + SPAN_GUESS * this.#spanUs);
-    let found = await survey(guessUs);
-    const isRecent = ({ nthUs, firstUnsettledUs }: Survey): boolean => firstUnsettledUs <= nthUs || nthUs > nowUs;
-    if (guessUs < endUs && isRecent(found)) found = await survey(endUs);
-
+    const found = await this.#surveyNext(replay, position, endUs, nowUs);
     const lastDoneUs = Math.max(...replay.doneUs);
-    const fits = found.nthUs === END_US || (isRecent(found) && found.count <= limits.held / 2);
+    const fits = found.nthUs === END_US || (isRecent(found, nowUs) && found.count <= limits.held / 2);
     if (spilledAt !== null && fits && firstUs === lastDoneUs) return 'fits';
     const toUs = spilledAt !== null && fits ? Math.min(found.nthUs, lastDoneUs) : Math.min(found.nthUs, endUs);
     // It waits only once. A source whose clock is far behind always has unsettled events in some window.
@@ -142,6 +148,21 @@ export class Replayer {
     replay.awaited = mustWait ? position : null;
     this.#spanUs = toUs - firstUs;
     return mustWait ? 'later' : toUs;
+  }
+
+  async #surveyNext({ doneUs }: ReplayProgress, position: number, endUs: number, nowUs: number): Promise<Survey> {
+    const state = this.#state;
+    const { limits, settledBefore } = state.progress;
+    const firstUs = Math.min(...doneUs);
+    const survey = (toUs: number): Promise<Survey> =>
+      state.history.survey(
+        state.select(position, doneUs.with(GLOBAL_SHARD, firstUs), toUs),
+        limits.window,
+        settledBefore,
+      );
+    const guessUs = Math.min(endUs, firstUs + SPAN_GUESS * this.#spanUs);
+    const found = await survey(guessUs);
+    return guessUs < endUs && isRecent(found, nowUs) ? survey(endUs) : found;
   }
 
   async #replayTo(replay: ReplayProgress, toUs: number, position: number): Promise<void> {
@@ -182,4 +203,8 @@ export class Replayer {
     progress.behind = 0;
     this.#cache = undefined;
   }
+}
+
+function isRecent({ nthUs, firstUnsettledUs }: Survey, nowUs: number): boolean {
+  return firstUnsettledUs <= nthUs || nthUs > nowUs;
 }

@@ -9,6 +9,14 @@ import type { Progress } from './progress.ts';
 import { BEGINNING_US, END_US, GLOBAL_SHARD, type ShardTimes, atAllShards } from './shards.ts';
 import { type History, type JournalledEvent, type Pipeline, type Place, type Selection, pagesOf } from './store.ts';
 
+/** The inputs of one record of the log. */
+export interface DecodedRecord {
+  readonly position: number;
+  readonly timeUs: number | undefined;
+  readonly isPublished: boolean;
+  readonly inputs: readonly Input[];
+}
+
 export interface Surroundings {
   readonly pipeline: Pipeline;
   /** A read that fails for good leaves the partition in the middle of a record. */
@@ -20,6 +28,8 @@ export interface Surroundings {
   /** Runs work that takes a window's worth of memory, of which a process has room for `WINDOWS_AT_ONCE`. */
   readonly inTurn: (work: () => Promise<void>) => Promise<void>;
   readonly cacheBytes: number;
+  /** At least one record from a position on, each decoded when it is come to. Without this, none is ever skipped. */
+  readonly reread?: (partition: number, from: number, catalog: Catalog) => Promise<Iterable<DecodedRecord>>;
 }
 
 export class PartitionState {
@@ -29,6 +39,7 @@ export class PartitionState {
   readonly progress: Progress;
   readonly inTurn: Surroundings['inTurn'];
   readonly cacheBytes: number;
+  readonly reread: Surroundings['reread'];
   catalog: Catalog;
   totals = new Totals();
   output = new Output();
@@ -37,7 +48,7 @@ export class PartitionState {
   readonly #homeOf: (key: string) => number;
 
   constructor(
-    { pipeline, history, store, storedBefore, inTurn, cacheBytes }: Surroundings,
+    { pipeline, history, store, storedBefore, inTurn, cacheBytes, reread }: Surroundings,
     number: number,
     catalog: Catalog,
     progress: Progress,
@@ -51,6 +62,7 @@ export class PartitionState {
     this.#storedBefore = storedBefore;
     this.inTurn = inTurn;
     this.cacheBytes = cacheBytes;
+    this.reread = reread;
     this.#homeOf = router(pipeline.homes);
   }
 

@@ -5,6 +5,7 @@ import type { Input } from '../log/index.ts';
 import type { Total } from '../metrics/index.ts';
 import type { Model } from '../model/index.ts';
 import type { Reject } from '../sources/index.ts';
+import type { Reach } from './reach.ts';
 import type { ShardTimes } from './shards.ts';
 
 const OFFSETS_PER_GENERATION = 2 ** 40;
@@ -163,8 +164,8 @@ export interface Store extends History {
   pipeline(): Promise<Pipeline | undefined>;
   /** Of several proposals for one generation, the first stands. */
   proposePipeline(pipeline: Pipeline): Promise<void>;
-  /** Each partition's checkpointed position, maybe from a replica that is behind. */
-  positions(): Promise<Map<number, number>>;
+  /** As of each partition's checkpoint, maybe from a replica that is behind. */
+  reaches(): Promise<Map<number, Reach>>;
 
   writeJournal(entries: readonly JournalEntry[]): Promise<void>;
   writeRejects(rejects: readonly StoredReject[]): Promise<void>;

@@ -5,29 +5,31 @@
 // sample passed once all before it has been forwarded. A global event takes two hops, to its home and
 // from there to all, so it takes a second passed sample, made after the first was seen to pass. That is
 // spared if no event has made the first hop, as when publishers give the right keys.
+import { type Reach, takenBefore } from './reach.ts';
 
 export type Positions = ReadonlyMap<number, number>;
 
-/** How a tracker looks at the pipeline. */
+/** A look at the pipeline. */
 export interface Probe {
-  /**
-   * For each partition, a position before which all has been forwarded. With it comes a count that stays the same only
-   * while no event is sent to its home. There is none if other processors may be sending some.
-   */
-  readonly forwarded: () => Promise<{ positions: Positions; firstHops: number | undefined }>;
+  /** For each partition, how far all had been forwarded before the ends were read. */
+  readonly reaches: ReadonlyMap<number, Reach>;
+  /** A count that stays the same only while no event is sent to its home. There is none if other processors may be sending some. */
+  readonly firstHops: number | undefined;
   /** Where each partition ends. */
-  readonly ends: () => Promise<Positions>;
-  readonly nowUs: () => number;
-}
-
-interface Sample {
+  readonly ends: Positions;
   /** The ends were read between these times. */
   readonly fromUs: number;
   readonly toUs: number;
-  readonly ends: Positions;
+}
+
+interface Sample extends Omit<Probe, 'reaches'> {
   /** The time of the last sample that had passed when this one was made. */
   readonly afterUs: number;
-  readonly firstHops: number | undefined;
+}
+
+/** A partition that never got a record holds nothing up, even before it has an owner. */
+export function hasReached(ends: Positions, base: number, at: (partition: number) => number | undefined): boolean {
+  return [...ends].every(([partition, end]) => Math.max(base, at(partition) ?? 0) >= end);
 }
 
 export interface Watermark {
@@ -51,16 +53,9 @@ export class WatermarkTracker {
   }
 
   /** Takes a sample. The watermark is undefined until one has had its settle time. */
-  async advance(probe: Probe): Promise<{ ends: Positions; watermark: Watermark | undefined }> {
-    // In this order, whatever was forwarded lies before the ends.
-    const { positions: forwarded, firstHops } = await probe.forwarded();
-    const fromUs = probe.nowUs();
-    const ends = await probe.ends();
-    const toUs = probe.nowUs();
-
-    // A partition that never got a record holds nothing up, even before it has an owner.
-    const hasPassed = (sample: Sample): boolean =>
-      [...sample.ends].every(([partition, end]) => Math.max(this.#base, forwarded.get(partition) ?? 0) >= end);
+  advance({ reaches, firstHops, ends, fromUs, toUs }: Probe): Watermark | undefined {
+    const taken = new Map(Array.from(reaches, ([partition, reach]) => [partition, takenBefore(reach)]));
+    const hasPassed = (sample: Sample): boolean => hasReached(sample.ends, this.#base, (number) => taken.get(number));
     this.#passed = this.#samples.findLast(hasPassed) ?? this.#passed;
     const sample = { fromUs, toUs, ends, afterUs: this.#passed?.fromUs ?? -Infinity, firstHops };
     this.#samples.push(sample);
@@ -70,8 +65,8 @@ export class WatermarkTracker {
     const isOneHop = firstHops !== undefined && passed?.firstHops === firstHops;
     const timeUs = (isOneHop ? passed.fromUs : passed?.afterUs) ?? -Infinity;
     const settled = this.#samples.findLastIndex((one) => one.toUs + this.#settleUs <= timeUs);
-    if (settled < 0) return { ends, watermark: undefined };
+    if (settled < 0) return undefined;
     this.#samples.splice(0, settled);
-    return { ends, watermark: { timeUs, ends: this.#samples[0]!.ends } };
+    return { timeUs, ends: this.#samples[0]!.ends };
   }
 }

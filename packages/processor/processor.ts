@@ -1,33 +1,27 @@
 // One processor's partitions, and the four things that happen to them: `assign`, `read`, `commit` and
 // `tick`. It has no timer and no retry. services/processor supplies those, and the simulation tests their own.
 import pLimit from 'p-limit';
+import { type Bounds, type LogRecord, type Outgoing, type Tick, encodeInput, encodeNudge } from '../log/index.ts';
 import {
-  type Limits,
-  type Log,
-  type LogRecord,
-  type Outgoing,
-  decodeRecord,
-  encodeInput,
-  encodeNudge,
-} from '../log/index.ts';
-import type { Catalog } from '../model/index.ts';
-import {
-  type ActionVersion,
+  BacklogWatermark,
   type DecodedRecord,
   Partition,
   type PartitionLoad,
-  type Pipeline,
-  type Positions,
   type Probe,
-  type Store,
+  type Reach,
   type Surroundings,
   WINDOWS_AT_ONCE,
   WatermarkTracker,
+  further,
   positionOf,
+  recordsLeft,
+  takenBefore,
 } from '../partition/index.ts';
-import type { InputSource, ReadOptions } from '../sources/index.ts';
 import { checkEnd, checkStart, checksum, discontinuity } from './continuity.ts';
+import { type Decoder, decoderFor } from './decoder.ts';
+import type { ProcessorParts } from './parts.ts';
 import { type Persist, persistentHistory } from './persistent.ts';
+import { Rereader } from './rereader.ts';
 import { Writer } from './writer.ts';
 
 /** A small record can hold many inputs, so a batch of records is taken in by chunks of about this many. */
@@ -40,23 +34,6 @@ const NUDGE_AFTER_US = 1_000_000;
 /** A tick that settles events costs a commit, and often a lookup of their keys, however few they are. */
 const SETTLE_PAUSE_US = 300_000;
 
-export interface ProcessorParts {
-  readonly log: Log;
-  readonly store: Store;
-  readonly pipeline: Pipeline;
-  readonly settleUs: number;
-  readonly horizonUs: number;
-  readonly limits: Limits;
-  /** For each partition. */
-  readonly cacheBytes: number;
-  readonly nowUs: () => number;
-  /** What reads the records that are not CloudEvents. */
-  readonly sourcesFor: (catalog: Catalog) => readonly InputSource[];
-  /** For records whose times have no offset. Every processor must have the same. */
-  readonly timezone?: string;
-  readonly onStored?: (actions: readonly ActionVersion[]) => void;
-}
-
 export interface PartitionStatus extends PartitionLoad {
   readonly partition: number;
   /** Records on the log that are not yet checkpointed. */
@@ -66,7 +43,7 @@ export interface PartitionStatus extends PartitionLoad {
 interface Owned {
   readonly state: Partition;
   /** Where the checkpoint stood when it was loaded. */
-  readonly loadedAt: number;
+  readonly loadedAt: Reach;
   /** The furthest that the log is known to reach. */
   end: number;
   /** The last tick's `settleBefore`, and where the partition ended when it was sent. */
@@ -82,6 +59,8 @@ export class Processor {
   readonly #writer: Writer;
   readonly #surroundings: Surroundings;
   readonly #watermarks: WatermarkTracker;
+  readonly #backlogWatermark: BacklogWatermark;
+  readonly #rereader: Rereader;
   readonly #owned = new Map<number, Owned>();
   #assigned = new Set<number>();
   #partitionCount = Infinity;
@@ -97,15 +76,18 @@ export class Processor {
     this.#surroundings = {
       pipeline: parts.pipeline,
       history: persistentHistory(parts.store, persist),
-      storedBefore: (number) => this.#writer.positions.get(number) ?? 0,
+      storedBefore: (number) => this.#writer.reaches.get(number)?.position ?? 0,
       inTurn: pLimit(WINDOWS_AT_ONCE),
       cacheBytes: parts.cacheBytes,
       store: (number, output) => {
         this.#writer.add(number, output);
         return persist(() => this.#writer.flush(number));
       },
+      reread: parts.log.fetch && ((...given) => this.#rereader.read(...given)),
     };
     this.#watermarks = new WatermarkTracker(parts.settleUs, this.#base);
+    this.#backlogWatermark = new BacklogWatermark(parts.settleUs, this.#base);
+    this.#rereader = new Rereader(parts, persist);
   }
 
   /** How many rows and records are waiting to be written. */
@@ -124,13 +106,15 @@ export class Processor {
 
   get status(): PartitionStatus[] {
     return Array.from(this.#owned, ([partition, owned]) => {
-      return { partition, lag: Math.max(0, owned.end - this.#checkpointed(owned)), ...owned.state.load };
+      return { partition, lag: recordsLeft(this.#checkpointed(owned), owned.end), ...owned.state.load };
     });
   }
 
   /** The offset up to which each of its partitions is stored. */
   get offsets(): Map<number, number> {
-    return new Map(Array.from(this.#owned, ([number, owned]) => [number, this.#checkpointed(owned) - this.#base]));
+    return new Map(
+      Array.from(this.#owned, ([number, owned]) => [number, takenBefore(this.#checkpointed(owned)) - this.#base]),
+    );
   }
 
   /** Gives up all other partitions, at once. A state that is kept is still right, whoever has read on meanwhile. */
@@ -140,6 +124,7 @@ export class Processor {
       if (this.#assigned.has(number)) continue;
       this.#writer.add(state.number, state.drain());
       this.#owned.delete(number);
+      this.#rereader.forget(number);
     }
   }
 
@@ -152,9 +137,9 @@ export class Processor {
       if (this.#owned.has(number)) continue;
       const state = await Partition.load(this.#surroundings, number, starts!.get(number)?.start ?? 0);
       if (!this.#assigned.has(number) || this.#owned.has(number)) continue;
-      const { position } = state;
+      const { position, reach } = state;
       const stalled = { position, sinceUs: this.#parts.nowUs() };
-      this.#owned.set(number, { state, loadedAt: position, end: position, ticked: { before: 0, end: -1 }, stalled });
+      this.#owned.set(number, { state, loadedAt: reach, end: position, ticked: { before: 0, end: -1 }, stalled });
       this.#loads++;
     }
     const bounds = this.#owned.size > 0 ? await this.#checkedBounds() : undefined;
@@ -186,13 +171,13 @@ export class Processor {
 
     let chunk: DecodedRecord[] = [];
     let inputsInChunk = 0;
-    let options: ReadOptions | undefined;
-    const place = `${log.name}, partition ${number}, offset `;
+    let decode: Decoder | undefined;
     for (const record of fresh) {
       if (chunk.length === 0 && this.unwritten > MAX_UNWRITTEN) await this.commit();
-      options ??= { sources: this.#parts.sourcesFor(state.catalog), timezone: this.#parts.timezone };
-      const inputs = decodeRecord(pipeline.id, record, place + record.offset, options);
-      chunk.push({ position: this.#base + record.offset, inputs });
+      decode ??= decoderFor(this.#parts, number, state.catalog, state.reach.backlog ? 'own' : 'all');
+      const decoded = decode(record);
+      const { inputs } = decoded;
+      chunk.push(decoded);
       // Models change how the records after them are read, and a tick makes rows that should not wait.
       const isBoundary = inputs[0]?.kind === 'tick' || inputs[0]?.kind === 'models' || record === fresh.at(-1);
       inputsInChunk += inputs.length;
@@ -201,8 +186,9 @@ export class Processor {
       this.#writer.add(number, state.drain());
       chunk = [];
       inputsInChunk = 0;
-      options = undefined;
+      decode = undefined;
     }
+    if (!state.reach.backlog) this.#rereader.forget(number);
   }
 
   /** Stores all that has been read. */
@@ -213,10 +199,11 @@ export class Processor {
 
   /** Looks at how far the pipeline has come, and appends a tick to each partition that can settle events. */
   async tick(): Promise<void> {
-    const { log, pipeline, horizonUs, limits, nowUs } = this.#parts;
-    const probe = { forwarded: () => this.#forwarded(), ends: () => this.#ends(), nowUs };
-    const { ends, watermark } = await this.#watermarks.advance(probe);
-    const sampledUs = nowUs();
+    const { log, pipeline, horizonUs, limits } = this.#parts;
+    const probe = await this.#probe();
+    const { ends, toUs: sampledUs } = probe;
+    const watermark = this.#watermarks.advance(probe);
+    this.#backlogWatermark.advance(probe);
 
     const maySettle = Math.abs(sampledUs - this.#settledAtUs) >= SETTLE_PAUSE_US;
     const ticks: Outgoing[] = [];
@@ -226,7 +213,14 @@ export class Processor {
       const { position } = state;
       const end = ends.get(number) ?? position;
       owned.end = Math.max(owned.end, end);
-      if (watermark) {
+      const inBacklog = state.isSpilled && this.#backlogWatermark.tickFor(state);
+      if (inBacklog) {
+        const tick: Tick = { ...inBacklog, horizonUs, limits };
+        if (position > ticked.end) {
+          ticks.push(encodeInput(pipeline.id, number, { kind: 'tick', tick }));
+          whenSent.push(() => (ticked.end = end));
+        }
+      } else if (watermark) {
         const settleBefore = watermark.ends.get(number) ?? 0;
         const tick = { settleBefore, timeUs: watermark.timeUs, horizonUs, limits, expireUs };
         const settles = maySettle && Math.max(ticked.before, state.firstUnsettled ?? Infinity) < settleBefore;
@@ -256,38 +250,38 @@ export class Processor {
     if (owned) owned.expireUs = toUs;
   }
 
-  /** For each partition, a position before which all has been forwarded. Of its own, it knows sooner than a checkpoint says. */
-  async #forwarded(): ReturnType<Probe['forwarded']> {
+  /** Of its own partitions, it knows how far they are sooner than a checkpoint says. */
+  async #probe(): Promise<Probe> {
     const { isAwaited } = this;
-    const positions = isAwaited ? await this.#parts.store.positions() : new Map<number, number>();
+    const { store, nowUs } = this.#parts;
+    const reaches = isAwaited ? await store.reaches() : new Map<number, Reach>();
     for (const [number, { state }] of this.#owned) {
       this.#writer.add(number, state.drain());
-      positions.set(number, Math.max(state.position, positions.get(number) ?? 0));
+      reaches.set(number, further(state.reach, reaches.get(number)));
     }
     const firstHops = isAwaited ? undefined : this.#writer.firstHops + this.#loads;
+    // In this order, whatever was forwarded lies before the ends.
     await this.#writer.forward();
-    return { positions, firstHops };
-  }
-
-  async #ends(): Promise<Positions> {
+    const fromUs = nowUs();
     const bounds = await this.#checkedBounds();
     this.#partitionCount = bounds.size;
-    return new Map(Array.from(bounds, ([number, { end }]) => [number, this.#base + end]));
+    const ends = new Map(Array.from(bounds, ([number, { end }]) => [number, this.#base + end]));
+    return { reaches, firstHops, ends, fromUs, toUs: nowUs() };
   }
 
-  async #checkedBounds(): ReturnType<Log['bounds']> {
+  async #checkedBounds(): Promise<Map<number, Bounds>> {
     const { log, pipeline } = this.#parts;
     const before = Array.from(this.#owned.values(), ({ state }) => ({ state, offset: state.position - this.#base }));
     const bounds = await log.bounds();
     for (const { state, offset } of before) {
       checkEnd(pipeline, state.number, offset, bounds.get(state.number));
       if (this.#owned.get(state.number)?.state !== state) continue;
-      checkStart(pipeline, state.number, state.position - this.#base, bounds.get(state.number));
+      checkStart(pipeline, state.number, takenBefore(state.reach) - this.#base, bounds.get(state.number));
     }
     return bounds;
   }
 
-  #checkpointed({ state, loadedAt }: Owned): number {
-    return Math.max(loadedAt, this.#writer.positions.get(state.number) ?? 0);
+  #checkpointed({ state, loadedAt }: Owned): Reach {
+    return further(loadedAt, this.#writer.reaches.get(state.number));
   }
 }

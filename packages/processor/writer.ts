@@ -1,12 +1,20 @@
 import type { Log, Outgoing } from '../log/index.ts';
-import { type ActionVersion, type Checkpoint, Output, type Store } from '../partition/index.ts';
+import {
+  type ActionVersion,
+  type Checkpoint,
+  Output,
+  type Reach,
+  type Store,
+  further,
+  reachOf,
+} from '../partition/index.ts';
 
 type OnStored = (actions: readonly ActionVersion[]) => void;
 
 /** Writes output in the order that makes a checkpoint true. A write that fails is made again, unchanged. */
 export class Writer {
-  /** Each partition's position, as far as this writer has checkpointed it. */
-  readonly positions = new Map<number, number>();
+  /** How far this writer has checkpointed each partition. */
+  readonly reaches = new Map<number, Reach>();
   /** How many events it has been given to send to their homes. */
   firstHops = 0;
   readonly #log: Log;
@@ -96,8 +104,7 @@ export class Writer {
 
   async #checkpoint(checkpoints: readonly Checkpoint[]): Promise<void> {
     await this.#store.writeCheckpoints(checkpoints);
-    for (const { partition, position } of checkpoints) {
-      this.positions.set(partition, Math.max(position, this.positions.get(partition) ?? 0));
-    }
+    for (const one of checkpoints)
+      this.reaches.set(one.partition, further(reachOf(one), this.reaches.get(one.partition)));
   }
 }

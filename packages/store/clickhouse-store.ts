@@ -12,6 +12,7 @@ import {
   type Marks,
   type Pipeline,
   type Place,
+  type Reach,
   type SealedWindow,
   type Selection,
   type ShardTimes,
@@ -21,6 +22,7 @@ import {
   type StoredRow,
   type Survey,
   type WaitPage,
+  reachOf,
   rowDigest,
 } from '../partition/index.ts';
 import { identityOf } from '../rows/index.ts';
@@ -72,10 +74,10 @@ export class ClickHouseStore implements Store {
     return checkpoint;
   }
 
-  async positions(): Promise<Map<number, number>> {
-    const query = 'SELECT partition, max(position) AS position FROM checkpoints GROUP BY partition';
+  async reaches(): Promise<Map<number, Reach>> {
+    const query = 'SELECT partition, position, progress FROM checkpoints ORDER BY position DESC LIMIT 1 BY partition';
     const rows = await this.#database.rows<Checkpoint>(query);
-    return new Map(rows.map(({ partition, position }) => [partition, position]));
+    return new Map(rows.map((checkpoint) => [checkpoint.partition, reachOf(checkpoint)]));
   }
 
   snapshot(checkpoint: Checkpoint): Promise<Snapshot> {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { getOrCreate } from '../../dist/packages/engine/index.js';
 import { formatEvent, parseEvent } from '../../dist/packages/events/index.js';
-import { END_US, GLOBAL_SHARD, rowDigest, shardOfScope } from '../../dist/packages/partition/index.js';
+import { END_US, GLOBAL_SHARD, reachOf, rowDigest, shardOfScope } from '../../dist/packages/partition/index.js';
 import { formatRow } from '../../dist/packages/rows/index.js';
 import { keyOf } from '../support/rows.js';
 
@@ -23,9 +23,9 @@ export class MemoryLog {
     this.partitions = Array.from({ length: count }, () => ({ records: [], end: 0 }));
   }
 
-  add(number, headers, value) {
+  add(number, headers, value, timeUs) {
     const partition = this.partitions[number];
-    partition.records.push({ offset: partition.end++, headers, value: Buffer.from(value) });
+    partition.records.push({ offset: partition.end++, headers, value: Buffer.from(value), timeUs });
   }
 
   /** As a transaction marker does, this takes an offset and is never delivered. */
@@ -39,13 +39,18 @@ export class MemoryLog {
     return records.slice(index, index + count);
   }
 
-  /** The log as one process sees it, through its `call`. */
-  through(call) {
+  /** The log as one process sees it, through its `call`. Without `pageSize` it cannot be read again, like the embedded one. */
+  through(call, nowUs, pageSize) {
+    const page = (number, from) => {
+      const next = Math.min(from + pageSize(), this.partitions[number].end);
+      return { records: this.fetch(number, from, next - from).filter(({ offset }) => offset < next), next };
+    };
     return {
       name: this.name,
       bounds: () => call(() => new Map(this.partitions.map(({ end }, number) => [number, { start: 0, end }]))),
       append: (records) =>
-        call((part) => part(records).forEach(({ to, headers, value }) => this.add(to, headers, value))),
+        call((part) => part(records).forEach(({ to, headers, value }) => this.add(to, headers, value, nowUs()))),
+      fetch: pageSize && ((number, from) => call(() => page(number, from))),
     };
   }
 }
@@ -166,8 +171,8 @@ export class MemoryStore {
     const counted = (name, found) => ((this.counts[name] += found.length), found);
     return {
       checkpoint: (partition) => call(() => latest('checkpoint').get(partition)),
-      positions: () =>
-        call(() => new Map(Array.from(latest('positions'), ([partition, { position }]) => [partition, position]))),
+      reaches: () =>
+        call(() => new Map(Array.from(latest('reaches'), ([partition, one]) => [partition, reachOf(one)]))),
       models: (partition, position) =>
         call(() => throughJson(this.journal.get(`journal ${partition}/${position}/0`).input.models)),
       events: (selection, after) =>

@@ -4,6 +4,7 @@ import { setImmediate as quiesce } from 'node:timers/promises';
 import { sourcesFor } from '../../dist/packages/built-in/index.js';
 import { ComponentError, Halt } from '../../dist/packages/health/index.js';
 import { encodeInput } from '../../dist/packages/log/index.js';
+import { reachOf } from '../../dist/packages/partition/index.js';
 import { Processor } from '../../dist/packages/processor/index.js';
 import { START_US, dice, times } from '../support/random.js';
 import { check } from './checker.js';
@@ -12,7 +13,7 @@ import { HORIZON_US, SETTLE_US, makeWorkload } from './workload.js';
 
 const MAX_STEPS = 200_000;
 /** The log keeps every record here, so a checkpoint may be an earlier one. All else has to see the last write. */
-const MAY_BE_STALE = ['checkpoint', 'positions'];
+const MAY_BE_STALE = ['checkpoint', 'reaches'];
 
 /** Throws if a promise is broken. Resolves to counts of what happened. */
 export function runSeed(seed, staleReads = MAY_BE_STALE) {
@@ -22,7 +23,14 @@ export function runSeed(seed, staleReads = MAY_BE_STALE) {
 class Simulation {
   nowUs = START_US;
   calm = false;
-  counts = { crashes: 0, rebalances: 0, zombieWrites: 0, unknownOutcomes: 0, crashesInReplays: 0 };
+  counts = {
+    crashes: 0,
+    rebalances: 0,
+    zombieWrites: 0,
+    unknownOutcomes: 0,
+    crashesInReplays: 0,
+    crashesInBacklogs: 0,
+  };
   /** Calls to the log or the store that have been made and not yet carried out. */
   calls = [];
   members = [];
@@ -43,6 +51,7 @@ class Simulation {
     const records = [...this.workload.records];
     times(int(1, 3), () => this.members.push(new Member(this)));
     this.rebalance();
+    this.nowUs += this.workload.outageUs;
     for (let step = 0; records.length > 0 || !this.isDone(); step++) {
       assert.ok(step < MAX_STEPS, 'the pipeline stalled');
       // Now and then all stand still for longer than the horizon, and a backlog builds up.
@@ -67,22 +76,23 @@ class Simulation {
       ...this.store.counts,
       windows: this.store.windows.size,
       spills: distinct(({ spilledAt }) => spilledAt !== null && spilledAt + 1),
+      windowsInBacklogs: distinct(({ backlog, replay }) => backlog && replay && Math.min(...replay.doneUs)),
       replays: distinct(({ epoch }) => epoch),
       modelChanges: distinct(({ modelsAt }) => modelsAt),
       ...(await check(this.store, this.workload)),
     };
   }
 
-  publish({ partition, value, models }) {
+  publish({ partition, value, models, atUs }) {
     if (models) {
       for (let home = 0; home < this.workload.homes; home++) {
         const { headers, value } = encodeInput('p', home, { kind: 'models', models });
-        this.log.add(home, headers, value);
+        this.log.add(home, headers, value, atUs);
       }
     } else if (value === undefined) {
       this.log.addHidden(partition);
     } else {
-      this.log.add(partition, {}, value);
+      this.log.add(partition, {}, value, this.workload.stamp(atUs));
     }
   }
 
@@ -131,6 +141,7 @@ class Simulation {
   crash(member) {
     this.counts.crashes++;
     if (member.processor.status.some(({ isReplaying }) => isReplaying)) this.counts.crashesInReplays++;
+    if ([...this.store.latest.values()].some((one) => reachOf(one).backlog)) this.counts.crashesInBacklogs++;
     this.calls = this.calls.filter((call) => call.member !== member || this.random.chance(0.5));
     this.members = [...this.members.filter((other) => other !== member), new Member(this)];
     this.rebalance();
@@ -188,9 +199,10 @@ class Member {
     const call = (run) =>
       new Promise((resolve, reject) => simulation.calls.push({ member: this, run, resolve, reject }));
     const clockErrorUs = random.int(-200_000, 200_000);
+    const nowUs = () => simulation.nowUs + clockErrorUs;
     this.processor = new Processor(
       {
-        log: log.through(call),
+        log: log.through(call, nowUs, workload.canReread ? () => random.pick([1, 7, 1000]) : undefined),
         store: store.through(call, random, simulation.isStale),
         pipeline: { id: 'p', generation: 0, log: log.name, homes: workload.homes, models: workload.firstModels },
         sourcesFor,
@@ -198,7 +210,7 @@ class Member {
         horizonUs: HORIZON_US,
         limits: random.pick(workload.limits),
         cacheBytes: random.pick([0, 3000, 30_000]),
-        nowUs: () => simulation.nowUs + clockErrorUs,
+        nowUs,
       },
       persist,
     );

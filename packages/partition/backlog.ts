@@ -1,0 +1,54 @@
+// Ticks and forwards land at the tail of the log. Behind a backlog they would be read last, and until then nothing could
+// settle. So when too much has been published with no tick between, a partition skips what publishers wrote, and reads
+// only the processors' records. From then on each tick takes up some of what was skipped, as if it stood in the tick's place:
+//
+//   on the log   e1 e2 e3 e4 e5 e6 tick forward tick
+//   as taken     e1 e2             e3 e4 forward e5 e6
+//
+// Both where it begins to skip and how much a tick takes follow from the records, so every processor does the same.
+import type { Input } from '../log/index.ts';
+import { BEGINNING_US } from './shards.ts';
+import type { DecodedRecord, PartitionState } from './state.ts';
+
+/** A tick takes up less than it can replay, so that the replay keeps up. */
+const SHARE_OF_WINDOW = 0.5;
+/** The earliest of so many records says how far it has come, so that one clock that is ahead cannot speak for the others. */
+const WITNESSES = 1000;
+
+/** Whether the record is left for a later tick. */
+export function skips({ progress: { backlog } }: PartitionState, { position, isPublished }: DecodedRecord): boolean {
+  if (!backlog || !isPublished) return false;
+  backlog.to = position + 1;
+  return true;
+}
+
+/** For each record that is not skipped. Gives whether a backlog begins after it. */
+export function beginsBacklog({ progress, reread }: PartitionState, record: DecodedRecord): boolean {
+  if (!reread || !record.isPublished) return false;
+  progress.unticked += record.inputs.length;
+  if (progress.unticked <= progress.limits.burst) return false;
+  progress.backlog = { from: record.position + 1, to: record.position + 1, takenUs: BEGINNING_US, stepUs: 0 };
+  return true;
+}
+
+/** Hands over the inputs of the next skipped records. */
+export async function takeSkipped(state: PartitionState, take: (input: Input) => void): Promise<void> {
+  const { progress, number, catalog } = state;
+  const backlog = progress.backlog!;
+  let left = SHARE_OF_WINDOW * progress.limits.window;
+  const timesUs: number[] = [];
+  while (left > 0 && backlog.from < backlog.to) {
+    for (const { position, isPublished, inputs, timeUs } of await state.reread!(number, backlog.from, catalog)) {
+      backlog.from = position + 1;
+      if (isPublished) {
+        inputs.forEach(take);
+        timesUs.push(timeUs ?? BEGINNING_US);
+      }
+      left -= isPublished ? Math.max(1, inputs.length) : 1;
+      if (left <= 0 || backlog.from >= backlog.to) break;
+    }
+  }
+  const takenUs = timesUs.length > 0 ? Math.min(...timesUs.slice(-WITNESSES)) : backlog.takenUs;
+  [backlog.takenUs, backlog.stepUs] = [takenUs, Math.max(0, takenUs - backlog.takenUs)];
+  if (backlog.from >= backlog.to) progress.backlog = null;
+}

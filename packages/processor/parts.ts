@@ -1,0 +1,21 @@
+import type { Limits, Log } from '../log/index.ts';
+import type { Catalog } from '../model/index.ts';
+import type { ActionVersion, Pipeline, Store } from '../partition/index.ts';
+import type { InputSource } from '../sources/index.ts';
+
+export interface ProcessorParts {
+  readonly log: Log;
+  readonly store: Store;
+  readonly pipeline: Pipeline;
+  readonly settleUs: number;
+  readonly horizonUs: number;
+  readonly limits: Limits;
+  /** For each partition. */
+  readonly cacheBytes: number;
+  readonly nowUs: () => number;
+  /** What reads the records that are not CloudEvents. */
+  readonly sourcesFor: (catalog: Catalog) => readonly InputSource[];
+  /** For records whose times have no offset. Every processor must have the same. */
+  readonly timezone?: string;
+  readonly onStored?: (actions: readonly ActionVersion[]) => void;
+}
