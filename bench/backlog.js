@@ -40,7 +40,8 @@ async function drain(flags, expected, publish) {
     histogramsIn(metrics).filter((line) => line.includes('"kos"')),
     expected,
   );
-  return { megabytes, seconds: samples.at(-1).seconds, firstSeconds: samples[0].seconds, steps: samples.length };
+  const pauses = samples.slice(1).map(({ seconds }, at) => seconds - samples[at].seconds);
+  return { megabytes, seconds: samples.at(-1).seconds, firstSeconds: samples[0].seconds, pauses };
 }
 
 export async function run() {
@@ -58,12 +59,8 @@ export async function run() {
       const [what, base] = [`a backlog of ${minutes} minutes, ${kind}`, smallest[kind]];
       report(`${what}, time`, result.seconds, base?.seconds, 's', base && 'at most 12× for ten times the events');
       report(`${what}, peak resident`, result.megabytes, base?.megabytes, 'MB', base && 'at most 1.2×');
-      report(
-        `${what}, until the first of ${result.steps} rises in the histograms`,
-        result.firstSeconds,
-        undefined,
-        's',
-      );
+      report(`${what}, until the histograms first rise`, result.firstSeconds, undefined, 's');
+      report(`${what}, the longest pause in them after that`, Math.max(...result.pauses), undefined, 's');
       smallest[kind] ??= result;
     }
   }
