@@ -1,15 +1,15 @@
 // What stands on the log. Publishers write CloudEvents, or the records of any other source. Precursor's own records are
 // marked by a header, and those of a processor also name its pipeline, so pipelines can share a topic.
-import { type Event, Fault, formatEvent, isObject, parseEvent } from '../events/index.ts';
+import { Fault, formatEvent, isObject, parseEvent } from '../events/index.ts';
 import type { Model } from '../model/index.ts';
 import { type ReadOptions, type Reading, type Reject, isReject, readMessage, rejectUnread } from '../sources/index.ts';
 import type { LogRecord, Outgoing } from './log.ts';
+import { type Arrival, type Parcel, openParcel } from './parcels.ts';
 import { routingKey } from './routing.ts';
 
 const KIND = 'precursor-kind';
 const PIPELINE = 'precursor-pipeline';
 const ORIGIN = 'precursor-origin';
-const PUBLISHED = 'precursor-published-us';
 const STRUCTURED = { 'content-type': 'application/cloudevents+json' };
 
 /** Says that the partition now holds all that was published up to `timeUs`, wherever it was published. */
@@ -37,17 +37,8 @@ export interface Limits {
   readonly window: number;
 }
 
-/**
- * `event` comes from a publisher, `forward` from another partition to its home, and `copy` from the
- * home of a global event to every other partition. `publishedUs` is the time of the publisher's record.
- */
 export type Input =
-  | {
-      readonly kind: 'event' | 'forward' | 'copy';
-      readonly event: Event;
-      readonly origin: string;
-      readonly publishedUs?: number | undefined;
-    }
+  | Arrival
   | { readonly kind: 'reject'; readonly reject: Reject; readonly origin: string }
   | { readonly kind: 'tick'; readonly tick: Tick }
   | { readonly kind: 'models'; readonly models: readonly Model[] };
@@ -64,13 +55,17 @@ export function encodeReading({ event, reject }: Reading, origin: string): Outgo
   return { to: origin, headers: { [KIND]: 'reject', [ORIGIN]: origin }, value: fitting };
 }
 
-export function encodeInput(pipeline: string, partition: number, input: Exclude<Input, { kind: 'reject' }>): Outgoing {
-  const headers: Record<string, string> = { [KIND]: input.kind, [PIPELINE]: pipeline };
-  if (input.kind === 'tick') return { to: partition, headers, value: JSON.stringify(input.tick) };
-  if (input.kind === 'models') return { to: partition, headers, value: JSON.stringify(input.models) };
-  Object.assign(headers, STRUCTURED, { [ORIGIN]: input.origin });
-  if (input.publishedUs !== undefined) headers[PUBLISHED] = String(input.publishedUs);
-  return { to: partition, headers, value: formatEvent(input.event) };
+export function encodeInput(
+  pipeline: string,
+  partition: number,
+  input: Extract<Input, { kind: 'tick' | 'models' }>,
+): Outgoing {
+  const value = JSON.stringify(input.kind === 'tick' ? input.tick : input.models);
+  return { to: partition, headers: { [KIND]: input.kind, [PIPELINE]: pipeline }, value };
+}
+
+export function encodeParcel(pipeline: string, { to, text }: Parcel): Outgoing {
+  return { to, headers: { [KIND]: 'parcel', [PIPELINE]: pipeline }, value: text };
 }
 
 /** A record that belongs to no pipeline, and so says nothing. */
@@ -99,15 +94,16 @@ export function decodeRecord(
   }
   if (kind !== 'reject' && headers[PIPELINE] !== pipeline) return [];
   try {
-    return [decodeOwn(kind, value.toString(), origin, Number(headers[PUBLISHED]) || timeUs)];
+    return kind === 'parcel' ? openParcel(value.toString()) : [decodeOwn(kind, value.toString(), origin)];
   } catch {
     const fault = new Fault('invalid_event', `it has a ${KIND} header, but Precursor did not write it`);
     return [{ kind: 'reject', reject: rejectUnread(fault, value, options).reject, origin }];
   }
 }
 
-function decodeOwn(kind: string, text: string, origin: string, publishedUs: number | undefined): Input {
-  if (kind === 'forward' || kind === 'copy') return { kind, event: parseEvent(text), origin, publishedUs };
+function decodeOwn(kind: string, text: string, origin: string): Input {
+  // Format 3 sent each in a record of its own.
+  if (kind === 'forward' || kind === 'copy') return { kind, event: parseEvent(text), origin };
   const value: unknown = JSON.parse(text);
   if (kind === 'models' && Array.isArray(value)) return { kind, models: value as Model[] };
   if (kind === 'tick' && isTick(value)) return { kind, tick: value };

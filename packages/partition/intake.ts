@@ -1,24 +1,16 @@
 // Decides what becomes of each event that a partition reads: it is forwarded, a duplicate, rejected, or journalled.
 import { conflictingCopy, getOrCreate } from '../engine/index.ts';
-import {
-  type Event,
-  Fault,
-  PROCESS_STARTED,
-  formatTime,
-  formerCopies,
-  isCopyOf,
-  observedSinceUs,
-} from '../events/index.ts';
-import type { Input } from '../log/index.ts';
+import { type Event, Fault, PROCESS_STARTED, formatTime, formerCopies, isCopyOf } from '../events/index.ts';
+import type { Arrival } from '../log/index.ts';
 import { EVENTS, LATE_EVENTS } from '../metrics/index.ts';
 import { identityOf } from '../rows/index.ts';
 import type { Ledger } from './ledger.ts';
+import { RecentEvents } from './recent-events.ts';
 import type { Replayer } from './replay.ts';
 import { END_US, shardOf } from './shards.ts';
 import type { PartitionState } from './state.ts';
-import { COPY_WITHIN_US, type Place } from './store.ts';
+import { type Place, copyWithinUs } from './store.ts';
 
-type Arrival = Extract<Input, { event: Event }>;
 type Outcome = 'added' | 'duplicate' | Fault;
 
 export class Intake {
@@ -26,6 +18,8 @@ export class Intake {
   readonly #replayer: Replayer;
   /** Those that do not go into memory, so that only the journal can tell whether they are copies. */
   #deferred: { input: Arrival; place: Place }[] = [];
+  /** Of those, since the last event that went into memory. */
+  #recent: RecentEvents | undefined;
 
   constructor(state: PartitionState, replayer: Replayer) {
     this.#state = state;
@@ -41,6 +35,7 @@ export class Intake {
     if (kind !== 'copy') progress.newestUs = Math.max(progress.newestUs, publishedUs ?? END_US);
     if (progress.spilledAt !== null || event.timeUs <= progress.sealedUs)
       return void this.#deferred.push({ input, place });
+    this.#recent = undefined;
     const outcome = ledger.add(event, place.position, kind !== 'copy');
     if (outcome === 'added') progress.sinceTick++;
     this.#conclude(input, place, outcome);
@@ -52,10 +47,10 @@ export class Intake {
     if (deferred.length === 0) return;
     this.#deferred = [];
     const { progress, history, number, catalog } = this.#state;
-    const events = deferred.map(({ input }) => input.event);
-    const suspects = events.filter((event) => event.timeUs - copyWithinUs(event) <= progress.latestUs);
-    const known = new Namesakes();
-    if (suspects.length > 0) {
+    const recent = (this.#recent ??= new RecentEvents(progress.latestUs, 4 * progress.limits.window));
+    const suspects = deferred.map(({ input }) => input.event).filter((event) => recent.show(event));
+    const known = suspects.length > 0 ? new Namesakes() : undefined;
+    if (known) {
       await this.#state.flush();
       const sought = suspects.flatMap((event) => [event, ...formerCopies(event)]);
       for (const event of await history.namesakes(number, deferred[0]!.place.position, sought)) known.add(event);
@@ -64,12 +59,12 @@ export class Intake {
       const { event } = input;
       // Whether a retention has got to a copy yet is no function of the log. It never deletes a start.
       const isKnowable = event.timeUs > progress.deletableUs || event.type === PROCESS_STARTED;
-      const verdict = catalog.check(event) ?? (isKnowable ? known.judge(event) : undefined);
+      const verdict = catalog.check(event) ?? (isKnowable ? known?.judge(event) : undefined);
       const outcome = verdict ?? (event.timeUs > progress.expiredUs ? 'added' : expired(progress.expiredUs));
       // A lease tells of its start at each renewal. With a note in the journal, one that is too old is rejected only once.
       const isNoted = !verdict && outcome !== 'added' && event.type === PROCESS_STARTED;
       if (isNoted) this.#state.output.journal.push({ ...place, input: { kind: 'expired', event } });
-      if (isNoted || outcome === 'added') known.add(event);
+      if (isNoted || outcome === 'added') known?.add(event);
       if (outcome === 'added') progress.behind++;
       this.#conclude(input, place, outcome);
     }
@@ -103,10 +98,6 @@ export class Intake {
 function expired(toUs: number): Fault {
   const cause = `--retain has deleted the events up to ${formatTime(toUs)}`;
   return new Fault('expired', `${cause}, so this one may have been counted already; use another store for it`);
-}
-
-function copyWithinUs(event: Event): number {
-  return observedSinceUs(event) === undefined ? 0 : COPY_WITHIN_US;
 }
 
 /** Events by identity. Out of memory, only one of about the same time is found. */

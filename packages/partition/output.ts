@@ -1,9 +1,9 @@
-import type { Outgoing } from '../log/index.ts';
+import type { Parcel } from '../log/index.ts';
 import type { ActionVersion, Checkpoint, JournalEntry, SealedWindow, StoredReject, WaitPage } from './store.ts';
 
 /** What partitions have made and has yet to be written. */
 export class Output {
-  readonly forwards: Outgoing[] = [];
+  readonly forwards: Parcel[] = [];
   /** How many of the forwards take an event to its home. */
   firstHops = 0;
   readonly journal: JournalEntry[] = [];

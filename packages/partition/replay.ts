@@ -24,9 +24,11 @@ const WINDOWS_HELD_BACK = 1;
 
 export class Replayer {
   readonly #state: PartitionState;
-  /** These two only save time. */
+  /** These only save time. */
   #cache: KeyCache | undefined;
   #spanUs = END_US;
+  /** Where the replay stood, and what had settled, when a window of a backlog last had to wait. */
+  #heldUpAt = '';
 
   constructor(state: PartitionState) {
     this.#state = state;
@@ -91,11 +93,13 @@ export class Replayer {
   /** The same while more of a backlog is to come. So it never ends the replay, and takes only a full window that has all settled. */
   async stepInBacklog(position: number): Promise<void> {
     const { progress } = this.#state;
-    if (progress.behind <= (1 + WINDOWS_HELD_BACK) * progress.limits.window) return;
+    const { behind, limits, settledBefore } = progress;
+    const standing = (): string => JSON.stringify([progress.replay, settledBefore, limits]);
+    if (behind <= (1 + WINDOWS_HELD_BACK) * limits.window || standing() === this.#heldUpAt) return;
     await this.#state.flush();
     const replay = (progress.replay ??= await this.#begin(position));
     const { nthUs, firstUnsettledUs } = await this.#surveyNext(replay, position, END_US, END_US);
-    if (firstUnsettledUs <= nthUs) return;
+    if (firstUnsettledUs <= nthUs) return void (this.#heldUpAt = standing());
     this.#spanUs = nthUs - Math.min(...replay.doneUs);
     await this.#state.inTurn(() => this.#replayTo(replay, nthUs, position));
   }

@@ -1,6 +1,6 @@
 // What the parts of a partition share: where it stands, what it has counted, and what it has yet to hand over.
 import { type Event, type Fault, PROCESS_TYPES, formatEvent } from '../events/index.ts';
-import { type Input, encodeInput, router, routingKey } from '../log/index.ts';
+import { type Arrival, type Input, router, routingKey, toParcel } from '../log/index.ts';
 import { REJECTS, Totals } from '../metrics/index.ts';
 import type { Catalog } from '../model/index.ts';
 import { type Reject, toReject } from '../sources/index.ts';
@@ -100,8 +100,8 @@ export class PartitionState {
       yield page.filter(({ isOwn }) => isOwn);
   }
 
-  send(partition: number, input: Extract<Input, { event: Event }>): void {
-    this.output.forwards.push(encodeInput(this.pipeline.id, partition, input));
+  send(partition: number, input: Arrival): void {
+    this.output.forwards.push(toParcel(partition, input));
     if (input.kind === 'forward') this.output.firstHops++;
   }
 

@@ -1,6 +1,6 @@
 // What a processor needs of its storage. The simulation tests give it one in memory.
 import type { KeyState, SealedKey, Seal, TimedRow } from '../engine/index.ts';
-import type { Event } from '../events/index.ts';
+import { type Event, observedSinceUs } from '../events/index.ts';
 import type { Input } from '../log/index.ts';
 import type { Total } from '../metrics/index.ts';
 import type { Model } from '../model/index.ts';
@@ -157,6 +157,10 @@ export interface History {
 
 /** Two onlookers give one event slightly different times. */
 export const COPY_WITHIN_US = 10_000_000;
+
+export function copyWithinUs(event: Event): number {
+  return observedSinceUs(event) === undefined ? 0 : COPY_WITHIN_US;
+}
 
 /** Every write can be repeated without harm. */
 export interface Store extends History {

@@ -72,7 +72,7 @@ export class Processor {
   constructor(parts: ProcessorParts, persist: Persist) {
     this.#parts = parts;
     this.#base = positionOf(parts.pipeline.generation, 0);
-    this.#writer = new Writer(parts.log, parts.store, parts.onStored);
+    this.#writer = new Writer(parts);
     this.#surroundings = {
       pipeline: parts.pipeline,
       history: persistentHistory(parts.store, persist),

@@ -1,15 +1,6 @@
-import type { Log, Outgoing } from '../log/index.ts';
-import {
-  type ActionVersion,
-  type Checkpoint,
-  Output,
-  type Reach,
-  type Store,
-  further,
-  reachOf,
-} from '../partition/index.ts';
-
-type OnStored = (actions: readonly ActionVersion[]) => void;
+import { type Log, type Parcel, encodeParcel, mergeParcels } from '../log/index.ts';
+import { type Checkpoint, Output, type Reach, type Store, further, reachOf } from '../partition/index.ts';
+import type { ProcessorParts } from './parts.ts';
 
 /** Writes output in the order that makes a checkpoint true. A write that fails is made again, unchanged. */
 export class Writer {
@@ -19,20 +10,22 @@ export class Writer {
   firstHops = 0;
   readonly #log: Log;
   readonly #store: Store;
-  readonly #onStored: OnStored | undefined;
+  readonly #pipeline: string;
+  readonly #onStored: ProcessorParts['onStored'];
   #queued = new Output();
   /** The writes of the output under way that have yet to succeed. */
   #steps: (() => Promise<void>)[] = [];
   #sizeUnderWay = 0;
   /** These go apart from the rest, since the watermark waits for them and not for ClickHouse. */
-  readonly #forwards: Outgoing[] = [];
+  readonly #forwards: Parcel[] = [];
   #forwarding: Promise<unknown> = Promise.resolve();
   /** The partitions whose output is queued, and those whose output is under way. */
   #queuedOf = new Set<number>();
   #underWayOf = new Set<number>();
   #flushing: Promise<unknown> = Promise.resolve();
 
-  constructor(log: Log, store: Store, onStored?: OnStored) {
+  constructor({ log, store, pipeline, onStored }: ProcessorParts) {
+    this.#pipeline = pipeline.id;
     this.#onStored = onStored;
     this.#log = log;
     this.#store = store;
@@ -58,9 +51,10 @@ export class Writer {
   /** Resolves once the records for other partitions that were added before the call are on the log. */
   forward(): Promise<void> {
     const forwarded = this.#forwarding.then(async () => {
-      const records = [...this.#forwards];
+      const { length } = this.#forwards;
+      const records = mergeParcels(this.#forwards).map((parcel) => encodeParcel(this.#pipeline, parcel));
       if (records.length > 0) await this.#log.append(records);
-      this.#forwards.splice(0, records.length);
+      this.#forwards.splice(0, length);
     });
     this.#forwarding = forwarded.catch(() => undefined);
     return forwarded;

@@ -3,6 +3,7 @@ import DataLoader from 'dataloader';
 import type { BinaryTable, Database } from '../clickhouse/index.ts';
 import type { KeyState, SealedKey } from '../engine/index.ts';
 import { type AsOf, END_US, type SealedWindow, type ShardTimes } from '../partition/index.ts';
+import { hashText } from '../text/index.ts';
 import { inBatches } from './batches.ts';
 import { KeyFilter } from './key-filter.ts';
 
@@ -53,7 +54,7 @@ export class KeyStates {
   }
 
   async write(windows: readonly SealedWindow[]): Promise<void> {
-    const states = windows.flatMap((window) => window.keys.map((key) => [window, key, hashKey(key.key)] as const));
+    const states = windows.flatMap((window) => window.keys.map((key) => [window, key, hashText(key.key)] as const));
     for (const [{ partition }, , hash] of states) this.#filter.add(partition, hash);
     await this.#database.insertBinary(KEY_STATES, states);
     await this.#database.insert('windows', windows, ({ partition, epoch, fromUs, toUs }) => {
@@ -62,9 +63,10 @@ export class KeyStates {
   }
 
   async read(asOf: AsOf, keys: readonly string[]): Promise<KeyState[]> {
-    const hashes = await this.#filter.candidates(asOf.partition, keys.map(hashKey));
+    const hashes = await this.#filter.candidates(asOf.partition, keys.map(hashText));
     if (hashes.length === 0) return [];
     const states = await this.#loader.load({ asOf, hashes });
+    // Keys that share a hash are told apart by their text.
     const wanted = new Set(keys);
     return states.filter(({ key }) => wanted.has(key));
   }
@@ -149,14 +151,4 @@ export async function carryStatesForward(database: Database, partition: number, 
            ORDER BY partition, hash, key, epoch DESC, sealed_us DESC LIMIT 1 BY hash, key)
      WHERE value != '[]'`,
   );
-}
-
-/** 52 bits of two FNV-1a hashes. It is stored, so it must never change. Keys that share one are told apart by their text. */
-function hashKey(key: string): number {
-  let [low, high] = [0x811c9dc5, 0x2545f491];
-  for (let at = 0; at < key.length; at++) {
-    low = Math.imul(low ^ key.charCodeAt(at), 0x01000193);
-    high = Math.imul(high ^ key.charCodeAt(at), 0x5bd1e995);
-  }
-  return (high >>> 12) * 2 ** 32 + (low >>> 0);
 }

@@ -1,2 +1,3 @@
 export * from './decode.ts';
 export * from './format.ts';
+export * from './hash.ts';

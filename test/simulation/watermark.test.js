@@ -25,7 +25,7 @@ test('nothing settles while the forwarding of a cause fails', async () => {
   const { processor, log } = pipeline;
   const { append } = log;
   log.append = (records) =>
-    records[0].headers['precursor-kind'] === 'forward' ? Promise.reject(new Error('away')) : append(records);
+    records[0].headers['precursor-kind'] === 'parcel' ? Promise.reject(new Error('away')) : append(records);
   for (let attempt = 0; attempt < 3; attempt++) await expect(pipeline.wait(10)).rejects.toThrow('away');
   await expect(processor.commit()).rejects.toThrow('away');
   expect(pipeline.unsettled()).toBe(1);

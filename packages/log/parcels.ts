@@ -1,0 +1,53 @@
+// Forwards and copies go many to a record, since a record costs kafkajs more than an event costs us.
+// Each takes two lines of JSON: how it came, and the event.
+import { type Event, formatEvent, parseEvent } from '../events/index.ts';
+
+/** At three bytes a character, this is still under the size of a batch. A longer event goes alone. */
+const PARCEL_LENGTH = 128 * 1024;
+
+/**
+ * `event` comes from a publisher, `forward` from another partition to its home, and `copy` from the
+ * home of a global event to every other partition.
+ */
+export interface Arrival {
+  readonly kind: 'event' | 'forward' | 'copy';
+  readonly event: Event;
+  readonly origin: string;
+  /** The time of the publisher's record. */
+  readonly publishedUs?: number | undefined;
+}
+
+/** One or more arrivals for a partition. */
+export interface Parcel {
+  readonly to: number;
+  readonly text: string;
+}
+
+export function toParcel(to: number, { kind, event, origin, publishedUs }: Arrival): Parcel {
+  return { to, text: `${JSON.stringify([kind, origin, publishedUs])}\n${formatEvent(event)}\n` };
+}
+
+/** Those for one partition keep their order. */
+export function mergeParcels(parcels: readonly Parcel[]): Parcel[] {
+  const merged: Parcel[] = [];
+  const open = new Map<number, { to: number; text: string }>();
+  for (const { to, text } of parcels) {
+    const last = open.get(to);
+    if (last && last.text.length + text.length <= PARCEL_LENGTH) last.text += text;
+    else merged.push(open.set(to, { to, text }).get(to)!);
+  }
+  return merged;
+}
+
+/** Throws for a text that is no parcel. */
+export function openParcel(text: string): Arrival[] {
+  const lines = text.trimEnd().split('\n');
+  const arrivals: Arrival[] = [];
+  for (let at = 0; at < lines.length; at += 2) {
+    const [kind, origin, publishedUs] = JSON.parse(lines[at]!) as unknown[];
+    if ((kind !== 'forward' && kind !== 'copy') || typeof origin !== 'string') throw new TypeError('not a parcel');
+    const event = parseEvent(lines[at + 1]!);
+    arrivals.push({ kind, event, origin, publishedUs: typeof publishedUs === 'number' ? publishedUs : undefined });
+  }
+  return arrivals;
+}
