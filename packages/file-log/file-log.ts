@@ -3,7 +3,15 @@ import { mkdir, readdir } from 'node:fs/promises';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { type Database, clickHouseError } from '../clickhouse/index.ts';
 import type { Health } from '../health/index.ts';
-import { type Bounds, type Log, type Outgoing, type Reader, SharedWrites, type Subscription } from '../log/index.ts';
+import {
+  type Bounds,
+  type Log,
+  type Outgoing,
+  type Page,
+  type Reader,
+  SharedWrites,
+  type Subscription,
+} from '../log/index.ts';
 import { TABLE_LOG_NAME } from '../table-log/index.ts';
 import { type Content, Segment } from './segment.ts';
 
@@ -49,6 +57,17 @@ export class FileLog implements Log {
 
   append(records: readonly Outgoing[]): Promise<void> {
     return this.#writes.add(records);
+  }
+
+  fetch(_partition: number, from: number): Promise<Page> {
+    return this.#onDisk(() => {
+      const at = this.#segments.findLastIndex(({ start }) => start <= from);
+      const [segment, following] = [this.#segments[at], this.#segments[at + 1]?.start ?? this.#end];
+      if (!segment) throw new Error(`the log no longer has offset ${from}`);
+      const { records: read, nextAt } = segment.read(segment.locate(from), RECORDS_PER_READ);
+      const next = nextAt < segment.size ? Math.max(from, read.at(-1)!.offset) + 1 : following;
+      return { records: read.filter(({ offset }) => offset >= from), next };
+    });
   }
 
   subscribe(_group: string, reader: Reader, health: Health): Subscription {

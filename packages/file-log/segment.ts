@@ -1,4 +1,5 @@
 // One file of the log. Each append is a frame: a checksum, the length of its text, its first offset, and its records as JSON.
+// A record is its headers, its value and, if known, the millisecond at which it was appended.
 import { closeSync, openSync, readSync } from 'node:fs';
 import { type FileHandle, open, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -53,8 +54,25 @@ export class Segment {
     return { records: frames.flat(), nextAt: at };
   }
 
+  /** The byte at which the frame with this offset begins. */
+  locate(offset: number): number {
+    const [file, head] = [openSync(this.#path, 'r'), Buffer.alloc(TEXT_AT)];
+    let found = 0;
+    try {
+      for (let at = 0; at < this.#size; at += TEXT_AT + head.readUInt32LE(LENGTH_AT)) {
+        readSync(file, head, 0, TEXT_AT, at);
+        if (head.readBigUInt64LE(OFFSET_AT) > offset) break;
+        found = at;
+      }
+    } finally {
+      closeSync(file);
+    }
+    return found;
+  }
+
   async append(offset: number, records: readonly Content[]): Promise<void> {
-    const text = JSON.stringify(records.map(({ headers, value }) => [headers, value]));
+    const nowMs = Date.now();
+    const text = JSON.stringify(records.map(({ headers, value }) => [headers, value, nowMs]));
     const frame = Buffer.allocUnsafe(TEXT_AT + Buffer.byteLength(text));
     frame.writeUInt32LE(frame.write(text, TEXT_AT), LENGTH_AT);
     frame.writeBigUInt64LE(BigInt(offset), OFFSET_AT);
@@ -114,9 +132,9 @@ export class Segment {
           throw this.#damaged(at);
         }
         const first = Number(frame.readBigUInt64LE(OFFSET_AT));
-        const contents = JSON.parse(frame.toString('utf8', TEXT_AT)) as [Content['headers'], string][];
-        const records = contents.map(([headers, value], index) => {
-          return { offset: first + index, headers, value: Buffer.from(value) };
+        const contents = JSON.parse(frame.toString('utf8', TEXT_AT)) as [Content['headers'], string, number?][];
+        const records = contents.map(([headers, value, timeMs], index) => {
+          return { offset: first + index, headers, value: Buffer.from(value), timeUs: timeMs && 1000 * timeMs };
         });
         yield { records, nextAt: (at = nextAt) };
       }

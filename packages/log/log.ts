@@ -56,8 +56,8 @@ export interface Log {
   bounds(): Promise<Map<number, Bounds>>;
   /** Resolves once the records are durable. After a failure, some may be there all the same. */
   append(records: readonly Outgoing[]): Promise<void>;
-  /** Some records from an offset on, apart from any group. A log whose records have no times has no use for it. */
-  fetch?(partition: number, from: number): Promise<Page>;
+  /** Some records from an offset on, apart from any group. */
+  fetch(partition: number, from: number): Promise<Page>;
   /** Shares the partitions among the readers of a group. It recovers from failures by itself, and tells `health`. */
   subscribe(group: string, reader: Reader, health: Health): Subscription;
   close(): Promise<void>;

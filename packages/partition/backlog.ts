@@ -23,8 +23,8 @@ export function skips({ progress: { backlog } }: PartitionState, { position, isP
 }
 
 /** For each record that is not skipped. Gives whether a backlog begins after it. */
-export function beginsBacklog({ progress, reread }: PartitionState, record: DecodedRecord): boolean {
-  if (!reread || !record.isPublished) return false;
+export function beginsBacklog({ progress }: PartitionState, record: DecodedRecord): boolean {
+  if (!record.isPublished) return false;
   progress.unticked += record.inputs.length;
   if (progress.unticked <= progress.limits.burst) return false;
   progress.backlog = { from: record.position + 1, to: record.position + 1, takenUs: BEGINNING_US, stepUs: 0 };
@@ -38,7 +38,7 @@ export async function takeSkipped(state: PartitionState, take: (input: Input) =>
   let left = SHARE_OF_WINDOW * progress.limits.window;
   const timesUs: number[] = [];
   while (left > 0 && backlog.from < backlog.to) {
-    for (const { position, isPublished, inputs, timeUs } of await state.reread!(number, backlog.from, catalog)) {
+    for (const { position, isPublished, inputs, timeUs } of await state.reread(number, backlog.from, catalog)) {
       backlog.from = position + 1;
       if (isPublished) {
         inputs.forEach(take);

@@ -38,6 +38,7 @@ export async function* rebuild(store: Store, pipeline: Pipeline, catalog: Catalo
       storedBefore: () => 0,
       inTurn: (work) => work(),
       cacheBytes: 0,
+      reread: () => Promise.reject(new Error('rebuild reads no log')),
     };
     const state = await loadState(surroundings, number, await store.checkpoint(number), 0);
     if (state.progress.expiredUs > BEGINNING_US && state.output.windows.length > 0)

@@ -28,8 +28,8 @@ export interface Surroundings {
   /** Runs work that takes a window's worth of memory, of which a process has room for `WINDOWS_AT_ONCE`. */
   readonly inTurn: (work: () => Promise<void>) => Promise<void>;
   readonly cacheBytes: number;
-  /** At least one record from a position on, each decoded when it is come to. Without this, none is ever skipped. */
-  readonly reread?: (partition: number, from: number, catalog: Catalog) => Promise<Iterable<DecodedRecord>>;
+  /** At least one record from a position on, each decoded when it is come to. */
+  readonly reread: (partition: number, from: number, catalog: Catalog) => Promise<Iterable<DecodedRecord>>;
 }
 
 export class PartitionState {

@@ -83,7 +83,7 @@ export class Processor {
         this.#writer.add(number, output);
         return persist(() => this.#writer.flush(number));
       },
-      reread: parts.log.fetch && ((...given) => this.#rereader.read(...given)),
+      reread: (...given) => this.#rereader.read(...given),
     };
     this.#watermarks = new WatermarkTracker(parts.settleUs, this.#base);
     this.#backlogWatermark = new BacklogWatermark(parts.settleUs, this.#base);

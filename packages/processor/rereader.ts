@@ -25,7 +25,7 @@ export class Rereader {
     let records: readonly LogRecord[] = [];
     if (kept && kept.from <= from) records = kept.records.filter(({ offset }) => offset >= from);
     for (let next = from; records.length === 0;)
-      ({ records, next } = await this.#persist(() => log.fetch!(partition, next)));
+      ({ records, next } = await this.#persist(() => log.fetch(partition, next)));
     this.#kept.set(partition, { from, records });
     return decoded(records, decoderFor(this.#parts, partition, catalog, 'published'));
   }

@@ -1,7 +1,15 @@
 import { EventEmitter, once } from 'node:events';
 import type { Database } from '../clickhouse/index.ts';
 import { ComponentError, type Health } from '../health/index.ts';
-import { type Bounds, type Log, type Outgoing, type Reader, SharedWrites, type Subscription } from '../log/index.ts';
+import {
+  type Bounds,
+  type Log,
+  type Outgoing,
+  type Page,
+  type Reader,
+  SharedWrites,
+  type Subscription,
+} from '../log/index.ts';
 
 export const TABLE_LOG_NAME = 'the log table';
 
@@ -9,6 +17,8 @@ export const TABLE_LOG_NAME = 'the log table';
 const SEGMENT_RECORDS = 100_000;
 const RECORDS_PER_READ = 5000;
 const BOUNDS = 'min(offset) AS start, if(count() = 0, 0, max(offset) + 1) AS end';
+/** The table has no column for it. */
+const APPENDED = 'precursor-appended-ms';
 
 interface Stored {
   readonly offset: number;
@@ -49,6 +59,15 @@ export class TableLog implements Log {
     return this.#writes.add(records);
   }
 
+  async fetch(_partition: number, from: number): Promise<Page> {
+    const limit = from < this.#inherited.end ? this.#inherited.end : this.#end;
+    const next = Math.min(limit, from + RECORDS_PER_READ);
+    const records = (await this.#rowsBetween(from, next)).map(({ offset, headers, value }) => {
+      return { offset, headers, value: Buffer.from(value), timeUs: 1000 * Number(headers[APPENDED]) || undefined };
+    });
+    return { records, next };
+  }
+
   subscribe(_group: string, reader: Reader, health: Health): Subscription {
     const closing = new AbortController();
     const reading = this.#read(reader, health, closing.signal).catch(() => undefined);
@@ -71,7 +90,10 @@ export class TableLog implements Log {
     if (stored!.end > this.#end) {
       throw new ComponentError('clickhouse', 'other', 'another process is writing the log table; several need --kafka');
     }
-    this.#doubtful = records.map(({ headers, value }, index) => ({ offset: this.#end + index, headers, value }));
+    const appended = { [APPENDED]: String(Date.now()) };
+    this.#doubtful = records.map(({ headers, value }, index) => {
+      return { offset: this.#end + index, headers: { ...headers, ...appended }, value };
+    });
     await this.#insertDoubtful();
   }
 
@@ -85,19 +107,14 @@ export class TableLog implements Log {
   async #read(reader: Reader, health: Health, signal: AbortSignal): Promise<void> {
     for (let from = (await reader.assign([0])).get(0)!; ;) {
       while (from >= this.#end) await once(this.#appended, 'records', { signal });
-      const limit = from < this.#inherited.end ? this.#inherited.end : this.#end;
-      const to = Math.min(limit, from + RECORDS_PER_READ);
-      const rows = await health.persist('reading the log table', signal, () => this.#fetch(from, to));
-      await reader.read(
-        0,
-        rows.map(({ offset, headers, value }) => ({ offset, headers, value: Buffer.from(value) })),
-      );
-      from = to;
+      const { records, next } = await health.persist('reading the log table', signal, () => this.fetch(0, from));
+      await reader.read(0, records);
+      from = next;
     }
   }
 
   /** Never leaves a record out: the reader would pass its offset for good. */
-  async #fetch(from: number, to: number): Promise<Stored[]> {
+  async #rowsBetween(from: number, to: number): Promise<Stored[]> {
     const query = `SELECT * FROM log FINAL WHERE offset >= ${from} AND offset < ${to} ORDER BY offset`;
     let rows = await this.#database.rows<Stored>(query);
     if (rows.length < to - from) rows = await this.#database.freshRows<Stored>(['log'], query);

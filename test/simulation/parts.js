@@ -39,7 +39,7 @@ export class MemoryLog {
     return records.slice(index, index + count);
   }
 
-  /** The log as one process sees it, through its `call`. Without `pageSize` it cannot be read again, like the embedded one. */
+  /** The log as one process sees it, through its `call`. */
   through(call, nowUs, pageSize) {
     const page = (number, from) => {
       const next = Math.min(from + pageSize(), this.partitions[number].end);
@@ -50,7 +50,7 @@ export class MemoryLog {
       bounds: () => call(() => new Map(this.partitions.map(({ end }, number) => [number, { start: 0, end }]))),
       append: (records) =>
         call((part) => part(records).forEach(({ to, headers, value }) => this.add(to, headers, value, nowUs()))),
-      fetch: pageSize && ((number, from) => call(() => page(number, from))),
+      fetch: (number, from) => call(() => page(number, from)),
     };
   }
 }

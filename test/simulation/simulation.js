@@ -202,7 +202,7 @@ class Member {
     const nowUs = () => simulation.nowUs + clockErrorUs;
     this.processor = new Processor(
       {
-        log: log.through(call, nowUs, workload.canReread ? () => random.pick([1, 7, 1000]) : undefined),
+        log: log.through(call, nowUs, () => random.pick([1, 7, 1000])),
         store: store.through(call, random, simulation.isStale),
         pipeline: { id: 'p', generation: 0, log: log.name, homes: workload.homes, models: workload.firstModels },
         sourcesFor,

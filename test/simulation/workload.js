@@ -117,7 +117,6 @@ export function makeWorkload(seed, random) {
     // Then the histograms must equal those of `analyze`. Otherwise only the rows must.
     isPrompt: lateness === 'prompt' && changes.length === 0 && clocks !== 'wild',
     stamp: stamps(random, clocks),
-    canReread: chance(0.8),
     // So much is published before the first processor starts.
     outageUs: pick([0, 0, DURATION_US / 2, 2 * DURATION_US]),
     retainUs,
