@@ -7,6 +7,7 @@ import type { Tick } from '../log/index.ts';
 import type { Partition } from './partition.ts';
 import type { Backlog } from './progress.ts';
 import { BEGINNING_US } from './shards.ts';
+import { thin } from './thinning.ts';
 import { type Positions, type Probe, hasReached } from './watermark.ts';
 
 interface Sample {
@@ -58,6 +59,7 @@ export class BacklogWatermark {
     const steps = this.#steps.get(number) ?? [];
     if (steps.at(-1)?.newestUs === newestUs) steps.pop();
     steps.push({ position: reach.position, newestUs });
+    thin(steps, 0, (step) => step.newestUs);
     const settled = steps.findLastIndex((step) => step.newestUs + this.#settleUs <= this.#timeUs);
     this.#steps.set(number, steps.slice(Math.max(0, settled)));
 

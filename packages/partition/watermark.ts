@@ -6,6 +6,7 @@
 // from there to all, so it takes a second passed sample, made after the first was seen to pass. That is
 // spared if no event has made the first hop, as when publishers give the right keys.
 import { type Reach, takenBefore } from './reach.ts';
+import { thin } from './thinning.ts';
 
 export type Positions = ReadonlyMap<number, number>;
 
@@ -62,6 +63,7 @@ export class WatermarkTracker {
     if (hasPassed(sample)) this.#passed = sample;
 
     const passed = this.#passed;
+    thin(this.#samples, this.#samples.findLastIndex((one) => one === passed) + 1, (one) => one.fromUs);
     const isOneHop = firstHops !== undefined && passed?.firstHops === firstHops;
     const timeUs = (isOneHop ? passed.fromUs : passed?.afterUs) ?? -Infinity;
     const settled = this.#samples.findLastIndex((one) => one.toUs + this.#settleUs <= timeUs);
