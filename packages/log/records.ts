@@ -24,6 +24,8 @@ export interface Tick {
   readonly expireUs?: number;
   /** Given while any partition has skipped records left. It says whether this one is to take up some of its own. */
   readonly backlog?: 'take' | 'wait';
+  /** With it: the events that were published up to this time have had their settle time, wherever they stand. */
+  readonly settleUpToUs?: number;
 }
 
 /** How many events a partition may have in memory. They decide when rows are written, so they come through the log. */
@@ -113,7 +115,8 @@ function decodeOwn(kind: string, text: string, origin: string): Input {
 
 function isTick(value: unknown): value is Tick {
   if (!isObject(value) || (value.limits !== undefined && !isLimits(value.limits))) return false;
-  return [value.settleBefore, value.timeUs, value.horizonUs, value.expireUs ?? 0].every(Number.isSafeInteger);
+  const { settleBefore, timeUs, horizonUs, expireUs, settleUpToUs } = value;
+  return [settleBefore, timeUs, horizonUs, expireUs ?? 0, settleUpToUs ?? 0].every(Number.isSafeInteger);
 }
 
 function isLimits(value: unknown): value is Limits {

@@ -4,10 +4,9 @@
 // watermark.ts. An event settles once all that was published up to a settle time after it has reached its partition,
 // just as if it had been read at once. Where those times are missing or out of order, it waits for the backlog's end.
 import type { Tick } from '../log/index.ts';
-import type { Partition } from './partition.ts';
 import type { Backlog } from './progress.ts';
+import type { Reach } from './reach.ts';
 import { BEGINNING_US } from './shards.ts';
-import { thin } from './thinning.ts';
 import { type Positions, type Probe, hasReached } from './watermark.ts';
 
 interface Sample {
@@ -15,12 +14,6 @@ interface Sample {
   readonly fromUs: number;
   /** All that was published up to this time had been taken and forwarded before the ends were read. */
   readonly forwardedUs: number;
-}
-
-/** The events before the position were all published up to the time. */
-interface Step {
-  readonly position: number;
-  readonly newestUs: number;
 }
 
 /** Partitions keep within so many ticks of the one that is furthest behind. Its events hold up all others'. */
@@ -33,8 +26,6 @@ export class BacklogWatermark {
   #timeUs = BEGINNING_US;
   #sample: Sample | undefined;
   #hindmost: Backlog | undefined;
-  /** By partition, oldest first, from the last that has settled. */
-  readonly #steps = new Map<number, Step[]>();
 
   constructor(settleUs: number, base: number) {
     this.#settleUs = settleUs;
@@ -42,9 +33,11 @@ export class BacklogWatermark {
   }
 
   advance({ reaches, ends, fromUs }: Probe): void {
-    const backlogs = [...reaches.values()].flatMap(({ backlog }) => backlog ?? []);
+    // A checkpoint of an earlier generation speaks of another log, and its partition may never be loaded again.
+    const backlogs = [...reaches.values()].flatMap(
+      ({ position, backlog }) => (position >= this.#base && backlog) || [],
+    );
     this.#hindmost = backlogs.sort((a, b) => a.takenUs - b.takenUs)[0];
-    if (!this.#hindmost) this.#steps.clear();
     const last = this.#sample;
     if (last && !hasReached(last.ends, this.#base, (partition) => reaches.get(partition)?.position)) return;
     // Its forwards have been read at their homes, so the copies of the global ones are on the log too.
@@ -53,18 +46,12 @@ export class BacklogWatermark {
     this.#sample = { ends, fromUs, forwardedUs };
   }
 
-  /** What its next tick is to say. Undefined if no partition has a backlog. */
-  tickFor({ number, reach, newestUs }: Partition): Pick<Tick, 'settleBefore' | 'timeUs' | 'backlog'> | undefined {
+  /** What a partition's next tick is to say. Undefined if none has a backlog. */
+  tickFor({ backlog }: Reach): Pick<Tick, 'settleBefore' | 'settleUpToUs' | 'timeUs' | 'backlog'> | undefined {
     if (!this.#hindmost) return undefined;
-    const steps = this.#steps.get(number) ?? [];
-    if (steps.at(-1)?.newestUs === newestUs) steps.pop();
-    steps.push({ position: reach.position, newestUs });
-    thin(steps, 0, (step) => step.newestUs);
-    const settled = steps.findLastIndex((step) => step.newestUs + this.#settleUs <= this.#timeUs);
-    this.#steps.set(number, steps.slice(Math.max(0, settled)));
-
     const { takenUs, stepUs } = this.#hindmost;
-    const isAhead = (reach.backlog?.takenUs ?? Infinity) > takenUs + LEAD_TICKS * stepUs;
-    return { settleBefore: steps[settled]?.position ?? 0, timeUs: this.#timeUs, backlog: isAhead ? 'wait' : 'take' };
+    const isAhead = (backlog?.takenUs ?? Infinity) > takenUs + LEAD_TICKS * stepUs;
+    const settleUpToUs = Math.max(BEGINNING_US, Math.floor(this.#timeUs - this.#settleUs));
+    return { settleBefore: 0, settleUpToUs, timeUs: this.#timeUs, backlog: isAhead ? 'wait' : 'take' };
   }
 }

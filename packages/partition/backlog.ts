@@ -7,6 +7,7 @@
 //
 // Both where it begins to skip and how much a tick takes follow from the records, so every processor does the same.
 import type { Input } from '../log/index.ts';
+import type { Catalog } from '../model/index.ts';
 import { BEGINNING_US } from './shards.ts';
 import type { DecodedRecord, PartitionState } from './state.ts';
 
@@ -27,25 +28,32 @@ export function beginsBacklog({ progress }: PartitionState, record: DecodedRecor
   if (!record.isPublished) return false;
   progress.unticked += record.inputs.length;
   if (progress.unticked <= progress.limits.burst) return false;
-  progress.backlog = { from: record.position + 1, to: record.position + 1, takenUs: BEGINNING_US, stepUs: 0 };
+  const from = record.position + 1;
+  progress.backlog = { from, to: from, takenUs: BEGINNING_US, stepUs: 0, modelsAt: [progress.modelsAt] };
   return true;
 }
 
-/** Hands over the inputs of the next skipped records. */
-export async function takeSkipped(state: PartitionState, take: (input: Input) => void): Promise<void> {
-  const { progress, number, catalog } = state;
+/** Hands over the inputs of the next skipped records, each with the models that were in force where it stands. */
+export async function takeSkipped(
+  state: PartitionState,
+  take: (input: Input, catalog: Catalog) => void,
+): Promise<void> {
+  const { progress, number } = state;
   const backlog = progress.backlog!;
   let left = SHARE_OF_WINDOW * progress.limits.window;
   const timesUs: number[] = [];
   while (left > 0 && backlog.from < backlog.to) {
+    while ((backlog.modelsAt[1] ?? Infinity) < backlog.from) backlog.modelsAt.shift();
+    const [modelsAt, changedAt] = backlog.modelsAt;
+    const catalog = await state.catalogAt(modelsAt);
     for (const { position, isPublished, inputs, timeUs } of await state.reread(number, backlog.from, catalog)) {
       backlog.from = position + 1;
       if (isPublished) {
-        inputs.forEach(take);
+        for (const input of inputs) take(input, catalog);
         timesUs.push(timeUs ?? BEGINNING_US);
       }
       left -= isPublished ? Math.max(1, inputs.length) : 1;
-      if (left <= 0 || backlog.from >= backlog.to) break;
+      if (left <= 0 || backlog.from >= backlog.to || position === changedAt) break;
     }
   }
   const takenUs = timesUs.length > 0 ? Math.min(...timesUs.slice(-WITNESSES)) : backlog.takenUs;

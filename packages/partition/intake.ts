@@ -3,11 +3,12 @@ import { conflictingCopy, getOrCreate } from '../engine/index.ts';
 import { type Event, Fault, PROCESS_STARTED, formatTime, formerCopies, isCopyOf } from '../events/index.ts';
 import type { Arrival } from '../log/index.ts';
 import { EVENTS, LATE_EVENTS } from '../metrics/index.ts';
+import type { Catalog } from '../model/index.ts';
 import { identityOf } from '../rows/index.ts';
 import type { Ledger } from './ledger.ts';
 import { RecentEvents } from './recent-events.ts';
 import type { Replayer } from './replay.ts';
-import { END_US, shardOf } from './shards.ts';
+import { shardOf } from './shards.ts';
 import type { PartitionState } from './state.ts';
 import { type Place, copyWithinUs } from './store.ts';
 
@@ -17,7 +18,7 @@ export class Intake {
   readonly #state: PartitionState;
   readonly #replayer: Replayer;
   /** Those that do not go into memory, so that only the journal can tell whether they are copies. */
-  #deferred: { input: Arrival; place: Place }[] = [];
+  #deferred: { input: Arrival; place: Place; catalog: Catalog }[] = [];
   /** Of those, since the last event that went into memory. */
   #recent: RecentEvents | undefined;
 
@@ -26,15 +27,15 @@ export class Intake {
     this.#replayer = replayer;
   }
 
-  take(input: Arrival, place: Place, ledger: Ledger): void {
+  /** `catalog` checks it. That is an earlier one than the partition's only for an event of a backlog. */
+  take(input: Arrival, place: Place, ledger: Ledger, catalog: Catalog): void {
     const state = this.#state;
     const { progress } = state;
     const { kind, event, origin, publishedUs } = input;
     const home = kind === 'copy' ? state.number : state.homeOf(event);
     if (home !== state.number) return state.send(home, { kind: 'forward', event, origin, publishedUs });
-    if (kind !== 'copy') progress.newestUs = Math.max(progress.newestUs, publishedUs ?? END_US);
     if (progress.spilledAt !== null || event.timeUs <= progress.sealedUs)
-      return void this.#deferred.push({ input, place });
+      return void this.#deferred.push({ input, place, catalog });
     this.#recent = undefined;
     const outcome = ledger.add(event, place.position, kind !== 'copy');
     if (outcome === 'added') progress.sinceTick++;
@@ -46,8 +47,10 @@ export class Intake {
     const deferred = this.#deferred;
     if (deferred.length === 0) return;
     this.#deferred = [];
-    const { progress, history, number, catalog } = this.#state;
-    const recent = (this.#recent ??= new RecentEvents(progress.latestUs, 4 * progress.limits.window));
+    const { progress, history, number } = this.#state;
+    // A burst is a share of what all partitions may have, which keeps their sum within bounds.
+    const capacity = Math.min(4 * progress.limits.window, 8 * progress.limits.burst);
+    const recent = (this.#recent ??= new RecentEvents(progress.latestUs, capacity));
     const suspects = deferred.map(({ input }) => input.event).filter((event) => recent.show(event));
     const known = suspects.length > 0 ? new Namesakes() : undefined;
     if (known) {
@@ -55,7 +58,7 @@ export class Intake {
       const sought = suspects.flatMap((event) => [event, ...formerCopies(event)]);
       for (const event of await history.namesakes(number, deferred[0]!.place.position, sought)) known.add(event);
     }
-    for (const { input, place } of deferred) {
+    for (const { input, place, catalog } of deferred) {
       const { event } = input;
       // Whether a retention has got to a copy yet is no function of the log. It never deletes a start.
       const isKnowable = event.timeUs > progress.deletableUs || event.type === PROCESS_STARTED;
@@ -91,7 +94,7 @@ export class Intake {
     if (!isOwn) return;
     if (isLate) totals.count(LATE_EVENTS);
     totals.countRetry(catalog, event);
-    if (catalog.isGlobal(event.type)) state.broadcast(event);
+    if (catalog.isGlobal(event.type)) state.broadcast(event, input.publishedUs);
   }
 }
 

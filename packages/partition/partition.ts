@@ -15,7 +15,7 @@ import { loadState } from './load.ts';
 import type { Output } from './output.ts';
 import type { Reach } from './reach.ts';
 import { Replayer } from './replay.ts';
-import { BEGINNING_US, END_US, GLOBAL_SHARD, atAllShards } from './shards.ts';
+import { BEGINNING_US, GLOBAL_SHARD, atAllShards } from './shards.ts';
 import type { DecodedRecord, PartitionState, Surroundings } from './state.ts';
 import { type Place, positionOf } from './store.ts';
 import { WaitPages } from './wait-pages.ts';
@@ -86,11 +86,6 @@ export class Partition {
     return this.#reach;
   }
 
-  /** Its own events were all published up to this time. */
-  get newestUs(): number {
-    return this.#state.progress.newestUs;
-  }
-
   get isSpilled(): boolean {
     return this.#state.progress.spilledAt !== null;
   }
@@ -135,10 +130,10 @@ export class Partition {
     this.#isMidRecord = true;
     for (const record of records) {
       if (skips(this.#state, record)) continue;
-      const { position, inputs, timeUs } = record;
+      const { position, inputs } = record;
       for (let item = 0; item < inputs.length; item++) {
         // Most inputs are events, which need no promise, and making one for each would be slow.
-        const applying = this.#apply(inputs[item]!, { partition: this.number, position, item }, timeUs);
+        const applying = this.#apply(inputs[item]!, { partition: this.number, position, item });
         if (applying) await applying;
       }
       if (beginsBacklog(this.#state, record) || this.#isOverfull()) {
@@ -173,11 +168,11 @@ export class Partition {
     return { position, backlog: backlog && { ...backlog } };
   }
 
-  #apply(input: Input, place: Place, appendedUs?: number): Promise<void> | undefined {
-    if (input.kind === 'tick') return this.#tick(input.tick, place.position, appendedUs);
+  #apply(input: Input, place: Place, catalog = this.catalog): Promise<void> | undefined {
+    if (input.kind === 'tick') return this.#tick(input.tick, place.position);
     if (input.kind === 'models') return this.#changeModels(input.models, place);
     if (input.kind === 'reject') this.#state.reject(input.reject, input.origin, place);
-    else this.#intake.take(input, place, this.#ledger);
+    else this.#intake.take(input, place, this.#ledger, catalog);
     return undefined;
   }
 
@@ -195,15 +190,13 @@ export class Partition {
     this.#ledger = new Ledger(this.#state);
   }
 
-  async #tick(tick: Tick, position: number, appendedUs = END_US): Promise<void> {
+  async #tick(tick: Tick, position: number): Promise<void> {
     const { progress } = this.#state;
     if (tick.backlog && !this.isSpilled) return;
     await this.#intake.finish();
     progress.settledBefore = Math.max(progress.settledBefore, Math.min(tick.settleBefore, position));
     progress.limits = tick.limits ?? progress.limits;
     progress.sinceTick = progress.unticked = 0;
-    // Or else one record from a clock that is far ahead would hold up every backlog to come.
-    progress.newestUs = Math.min(progress.newestUs, appendedUs);
     if (tick.backlog ?? progress.backlog) return this.#workOffBacklog(tick, position);
 
     await this.#replay(position, tick.timeUs);
@@ -218,11 +211,13 @@ export class Partition {
   /** In this order, since a replay reads only what the journal has from before this position. */
   async #workOffBacklog(tick: Tick, position: number): Promise<void> {
     const state = this.#state;
-    await this.#replayer.stepInBacklog(position);
+    await this.#replayer.stepInBacklog(position, tick.settleUpToUs);
     if (!state.progress.backlog || tick.backlog === 'wait') return;
     await state.inTurn(async () => {
       let item = 0;
-      await takeSkipped(state, (input) => void this.#apply(input, { partition: this.number, position, item: item++ }));
+      await takeSkipped(state, (input, catalog) => {
+        void this.#apply(input, { partition: this.number, position, item: item++ }, catalog);
+      });
       await this.#intake.finish();
       await state.flush();
     });
@@ -274,6 +269,7 @@ export class Partition {
     await this.#intake.finish();
     state.catalog = catalog;
     progress.modelsAt = place.position;
+    progress.backlog?.modelsAt.push(place.position);
     state.output.journal.push({ ...place, input: { kind: 'models', models } });
     for await (const page of state.newlyGlobal(before, place.position)) {
       for (const { event } of page) state.broadcast(event);

@@ -21,8 +21,6 @@ export interface Progress {
   /** How many inputs it has taken from publishers since the last tick. */
   unticked: number;
   backlog: Backlog | null;
-  /** Its own events were all published up to this time. */
-  newestUs: number;
   /** The `settledBefore` of a few earlier ticks, oldest first. They tell which events have passed the horizon. */
   ages: [timeUs: number, settledBefore: number][];
   /** Listing waits takes time, so it is not done again before this. */
@@ -50,6 +48,8 @@ export interface Backlog {
   takenUs: number;
   /** How far the last tick moved that time. */
   stepUs: number;
+  /** Each is read by the models of its own place on the log. These are the `modelsAt` of the first, and the changes since. */
+  modelsAt: [first: number | null, ...later: number[]];
 }
 
 export interface ReplayProgress {
@@ -59,6 +59,8 @@ export interface ReplayProgress {
   openUs: number;
   /** If the next window had unsettled events: the position of the tick that found them. */
   awaited: number | null;
+  /** The last tick at which it wrote rows of a backlog. All else takes an event after `settledBefore` for unwritten, so it waits for that to get here. */
+  wroteAheadAt?: number;
 }
 
 export function firstProgress(limits: Limits): Progress {
@@ -73,7 +75,6 @@ export function firstProgress(limits: Limits): Progress {
     sinceTick: 0,
     unticked: 0,
     backlog: null,
-    newestUs: BEGINNING_US,
     ages: [],
     waitsDueUs: 0,
     areWaitsStale: false,

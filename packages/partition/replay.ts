@@ -27,7 +27,7 @@ export class Replayer {
   /** These only save time. */
   #cache: KeyCache | undefined;
   #spanUs = END_US;
-  /** Where the replay stood, and what had settled, when a window of a backlog last had to wait. */
+  /** Where the replay stood, and what had come and settled, when a window of a backlog last had to wait. */
   #heldUpAt = '';
 
   constructor(state: PartitionState) {
@@ -84,24 +84,26 @@ export class Replayer {
     await this.#state.flush();
     const replay = (progress.replay ??= await this.#begin(position));
     const toUs = await this.#nextWindowEnd(replay, position, nowUs);
-    if (typeof toUs === 'number') await this.#state.inTurn(() => this.#replayTo(replay, toUs, position));
+    if (typeof toUs === 'number')
+      await this.#state.inTurn(() => this.#replayTo(replay, toUs, position, progress.settledBefore));
     const hasEnded = progress.spilledAt === null ? Math.min(...replay.doneUs) >= progress.sealedUs : toUs === 'fits';
     if (hasEnded) this.#end(replay);
     return hasEnded;
   }
 
   /** The same while more of a backlog is to come. So it never ends the replay, and takes only a full window that has all settled. */
-  async stepInBacklog(position: number): Promise<void> {
+  async stepInBacklog(position: number, settleUpToUs = BEGINNING_US): Promise<void> {
     const { progress } = this.#state;
     const { behind, limits, settledBefore } = progress;
-    const standing = (): string => JSON.stringify([progress.replay, settledBefore, limits]);
+    const standing = (): string => JSON.stringify([progress.replay, behind, settledBefore, settleUpToUs, limits]);
     if (behind <= (1 + WINDOWS_HELD_BACK) * limits.window || standing() === this.#heldUpAt) return;
     await this.#state.flush();
     const replay = (progress.replay ??= await this.#begin(position));
-    const { nthUs, firstUnsettledUs } = await this.#surveyNext(replay, position, END_US, END_US);
+    const { nthUs, firstUnsettledUs } = await this.#surveyNext(replay, position, END_US, END_US, settleUpToUs);
     if (firstUnsettledUs <= nthUs) return void (this.#heldUpAt = standing());
     this.#spanUs = nthUs - Math.min(...replay.doneUs);
-    await this.#state.inTurn(() => this.#replayTo(replay, nthUs, position));
+    replay.wroteAheadAt = position;
+    await this.#state.inTurn(() => this.#replayTo(replay, nthUs, position, position));
   }
 
   /** For each shard, the latest time before its own at which it was sealed. */
@@ -140,7 +142,7 @@ export class Replayer {
     const { progress } = this.#state;
     const { spilledAt, sealedUs, settledBefore, limits } = progress;
     const [firstUs, endUs] = [Math.min(...replay.doneUs), spilledAt === null ? sealedUs : END_US];
-    if (settledBefore < (replay.awaited ?? 0) || firstUs >= endUs) return 'later';
+    if (settledBefore < Math.max(replay.awaited ?? 0, replay.wroteAheadAt ?? 0) || firstUs >= endUs) return 'later';
 
     const found = await this.#surveyNext(replay, position, endUs, nowUs);
     const lastDoneUs = Math.max(...replay.doneUs);
@@ -154,7 +156,13 @@ export class Replayer {
     return mustWait ? 'later' : toUs;
   }
 
-  async #surveyNext({ doneUs }: ReplayProgress, position: number, endUs: number, nowUs: number): Promise<Survey> {
+  async #surveyNext(
+    { doneUs }: ReplayProgress,
+    position: number,
+    endUs: number,
+    nowUs: number,
+    settleUpToUs?: number,
+  ): Promise<Survey> {
     const state = this.#state;
     const { limits, settledBefore } = state.progress;
     const firstUs = Math.min(...doneUs);
@@ -163,13 +171,14 @@ export class Replayer {
         state.select(position, doneUs.with(GLOBAL_SHARD, firstUs), toUs),
         limits.window,
         settledBefore,
+        settleUpToUs,
       );
     const guessUs = Math.min(endUs, firstUs + SPAN_GUESS * this.#spanUs);
     const found = await survey(guessUs);
     return guessUs < endUs && isRecent(found, nowUs) ? survey(endUs) : found;
   }
 
-  async #replayTo(replay: ReplayProgress, toUs: number, position: number): Promise<void> {
+  async #replayTo(replay: ReplayProgress, toUs: number, position: number, settledBefore: number): Promise<void> {
     const state = this.#state;
     const { progress } = state;
     const { epoch, doneUs } = replay;
@@ -188,7 +197,7 @@ export class Replayer {
       const { event, resolution, fault } = entry;
       if (fault && entry.position >= writtenBefore) rejectConflict(state, fault, entry);
       if (!resolution) continue;
-      if (entry.position < progress.settledBefore) publisher.reconcile(resolution, rows.get(event));
+      if (entry.position < settledBefore) publisher.reconcile(resolution, rows.get(event));
       else this.goBack(shardOf(state.catalog, event), event.timeUs, position);
     }
     state.output.windows.push(sealed);

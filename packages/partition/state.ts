@@ -2,7 +2,7 @@
 import { type Event, type Fault, PROCESS_TYPES, formatEvent } from '../events/index.ts';
 import { type Arrival, type Input, router, routingKey, toParcel } from '../log/index.ts';
 import { REJECTS, Totals } from '../metrics/index.ts';
-import type { Catalog } from '../model/index.ts';
+import { Catalog } from '../model/index.ts';
 import { type Reject, toReject } from '../sources/index.ts';
 import { Output } from './output.ts';
 import type { Progress } from './progress.ts';
@@ -46,6 +46,7 @@ export class PartitionState {
   readonly #store: Surroundings['store'];
   readonly #storedBefore: Surroundings['storedBefore'];
   readonly #homeOf: (key: string) => number;
+  #former: { readonly modelsAt: number | null; readonly catalog: Catalog } | undefined;
 
   constructor(
     { pipeline, history, store, storedBefore, inTurn, cacheBytes, reread }: Surroundings,
@@ -68,6 +69,17 @@ export class PartitionState {
 
   homeOf(event: Event): number {
     return this.#homeOf(routingKey(event));
+  }
+
+  /** The models that it had while its progress said this. */
+  async catalogAt(modelsAt: number | null): Promise<Catalog> {
+    if (modelsAt === this.progress.modelsAt) return this.catalog;
+    if (this.#former?.modelsAt !== modelsAt) {
+      await this.flush();
+      const models = modelsAt === null ? this.pipeline.models : await this.history.models(this.number, modelsAt);
+      this.#former = { modelsAt, catalog: new Catalog(models) };
+    }
+    return this.#former.catalog;
   }
 
   takeOutput(): Output {
@@ -106,9 +118,9 @@ export class PartitionState {
   }
 
   /** Copies a global event to all other homes. */
-  broadcast(event: Event): void {
+  broadcast(event: Event, publishedUs?: number): void {
     for (let partition = 0; partition < this.pipeline.homes; partition++)
-      if (partition !== this.number) this.send(partition, { kind: 'copy', event, origin: '' });
+      if (partition !== this.number) this.send(partition, { kind: 'copy', event, origin: '', publishedUs });
   }
 
   reject(reject: Reject, origin: string, { partition, position, item }: Place): void {

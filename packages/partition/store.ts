@@ -144,7 +144,8 @@ export interface History {
   models(partition: number, position: number): Promise<readonly Model[]>;
   /** A page of them, in the order in which they came. */
   events(selection: Selection, after: Place | undefined): Promise<{ events: JournalledEvent[]; hasMore: boolean }>;
-  survey(selection: Selection, nth: number, settledBefore: number): Promise<Survey>;
+  /** An event has settled if it stands before that position, or is known to have been published up to that time. */
+  survey(selection: Selection, nth: number, settledBefore: number, settleUpToUs?: number): Promise<Survey>;
   /** At least those of the partition's events before a position that have one of these identities, within `COPY_WITHIN_US` of its time. */
   namesakes(partition: number, before: number, events: readonly Event[]): Promise<Event[]>;
   keyStates(asOf: AsOf, keys: readonly string[]): Promise<KeyState[]>;

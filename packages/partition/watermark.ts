@@ -6,7 +6,9 @@
 // from there to all, so it takes a second passed sample, made after the first was seen to pass. That is
 // spared if no event has made the first hop, as when publishers give the right keys.
 import { type Reach, takenBefore } from './reach.ts';
-import { thin } from './thinning.ts';
+
+/** Of the samples that have yet to pass. Then the gaps between them are about a hundredth of the time that they span. */
+const MAX_PENDING = 256;
 
 export type Positions = ReadonlyMap<number, number>;
 
@@ -63,7 +65,7 @@ export class WatermarkTracker {
     if (hasPassed(sample)) this.#passed = sample;
 
     const passed = this.#passed;
-    thin(this.#samples, this.#samples.findLastIndex((one) => one === passed) + 1, (one) => one.fromUs);
+    thin(this.#samples, this.#samples.findLastIndex((one) => one === passed) + 1);
     const isOneHop = firstHops !== undefined && passed?.firstHops === firstHops;
     const timeUs = (isOneHop ? passed.fromUs : passed?.afterUs) ?? -Infinity;
     const settled = this.#samples.findLastIndex((one) => one.toUs + this.#settleUs <= timeUs);
@@ -71,4 +73,13 @@ export class WatermarkTracker {
     this.#samples.splice(0, settled);
     return { timeUs, ends: this.#samples[0]!.ends };
   }
+}
+
+/** A backlog holds the watermark up while samples go on coming. Any but the first and the last can be spared, at the price of settling later. */
+function thin(samples: Sample[], firstPending: number): void {
+  if (samples.length - firstPending <= MAX_PENDING) return;
+  const gapWithout = (at: number): number => Math.abs(samples[at + 1]!.fromUs - samples[at - 1]!.fromUs);
+  let spared = firstPending + 1;
+  for (let at = spared + 1; at < samples.length - 1; at++) if (gapWithout(at) < gapWithout(spared)) spared = at;
+  samples.splice(spared, 1);
 }

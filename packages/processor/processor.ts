@@ -213,7 +213,7 @@ export class Processor {
       const { position } = state;
       const end = ends.get(number) ?? position;
       owned.end = Math.max(owned.end, end);
-      const inBacklog = state.isSpilled && this.#backlogWatermark.tickFor(state);
+      const inBacklog = state.isSpilled && this.#backlogWatermark.tickFor(state.reach);
       if (inBacklog) {
         const tick: Tick = { ...inBacklog, horizonUs, limits };
         if (position > ticked.end) {

@@ -96,8 +96,8 @@ export class ClickHouseStore implements Store {
     return readEventPage(this.#reader, selection, after);
   }
 
-  survey(selection: Selection, nth: number, settledBefore: number): Promise<Survey> {
-    return surveyEvents(this.#reader, selection, nth, settledBefore);
+  survey(selection: Selection, nth: number, settledBefore: number, settleUpToUs?: number): Promise<Survey> {
+    return surveyEvents(this.#reader, selection, nth, settledBefore, settleUpToUs);
   }
 
   namesakes(partition: number, before: number, events: readonly Event[]): Promise<Event[]> {

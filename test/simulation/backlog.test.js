@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { loadModel } from '../../dist/packages/built-in/index.js';
 import { encodeInput, router } from '../../dist/packages/log/index.js';
 import { BacklogWatermark } from '../../dist/packages/partition/index.js';
 import { START_US, times } from '../support/random.js';
@@ -50,6 +51,11 @@ function expectRightAtOnce(pipeline) {
   );
 }
 
+function expectThroughout(lags) {
+  const fifths = new Set(lags.map((left) => Math.floor((5 * left) / (2 * SUBNETS))));
+  expect([...fifths]).toEqual([4, 3, 2, 1, 0]);
+}
+
 test.each([
   ['on its home', HOME],
   ['on another partition', AWAY],
@@ -58,8 +64,56 @@ test.each([
   times(SUBNETS, (at) => [created(at), validated(at)].forEach((event) => pipeline.publish(partition, ...event)));
   const lags = await drain(pipeline);
   expectRightAtOnce(pipeline);
-  const fifths = new Set(lags.map((left) => Math.floor((5 * left) / (2 * SUBNETS))));
-  expect([...fifths]).toEqual([4, 3, 2, 1, 0]);
+  expectThroughout(lags);
+});
+
+test('what a quiet partition forwards at once, from all through the outage, holds up no earlier row', async () => {
+  const pipeline = await start();
+  times(SUBNETS, (at) => {
+    pipeline.publish(HOME, ...created(at));
+    pipeline.publish(at % 40 === 39 ? AWAY : HOME, ...validated(at));
+  });
+  const lags = await drain(pipeline);
+  expectRightAtOnce(pipeline);
+  expectThroughout(lags);
+});
+
+test('a wrong model that came and went rejects only what was published under it, and nothing of a backlog', async () => {
+  const pipeline = await start();
+  const announce = (name) =>
+    pipeline.log.append([encodeInput('p', HOME, { kind: 'models', models: [loadModel(name)] })]);
+  times(SUBNETS, (at) => [created(at), validated(at)].forEach((event) => pipeline.publish(HOME, ...event)));
+  await announce('kubernetes');
+  await pipeline.wait(10);
+  pipeline.publish(HOME, ...created(SUBNETS));
+  await announce('kos');
+  await drain(pipeline);
+  expect([...pipeline.store.rejects.values()].map(({ raw }) => JSON.parse(raw).data)).toEqual([{ subnet: SUBNETS }]);
+  expectRightAtOnce(pipeline);
+});
+
+test('a partition with a backlog takes a forward of a type that new models have brought', async () => {
+  const pipeline = await start();
+  const announce = (...names) =>
+    pipeline.log.append(
+      times(3, (to) => encodeInput('p', to, { kind: 'models', models: names.map((name) => loadModel(name)) })),
+    );
+  await announce('kubernetes');
+  const source = ['a', 'b', 'c', 'd', 'e'].find((one) => homeOf(one) === HOME);
+  times(SUBNETS, (at) => pipeline.publish(HOME, 'process.alive', msOf(at), { source }));
+  await announce('kubernetes', 'kos');
+  for (const event of [created(SUBNETS), validated(SUBNETS)]) pipeline.publish(AWAY, ...event);
+  await drain(pipeline);
+  expect([...pipeline.store.rejects.values()]).toEqual([]);
+  expect(pipeline.rows()).toMatchObject([{ status: 'complete', latency_us: 5000 }]);
+});
+
+test('a backlog in a checkpoint of an earlier generation holds nothing up', () => {
+  const watermark = new BacklogWatermark(0, 100);
+  const current = { position: 100, backlog: null };
+  const gone = { position: 9, backlog: { from: 1, to: 9, takenUs: 1, stepUs: 0 } };
+  watermark.advance({ reaches: new Map([current, gone].entries()), ends: new Map([[0, 100]]), fromUs: 1000 });
+  expect(watermark.tickFor(current)).toBeUndefined();
 });
 
 test('an action waits for its cause, which stands in a longer backlog that is seldom read', async () => {
@@ -105,7 +159,7 @@ test('what has been taken up counts only once the forwards that it made have bee
     const reach = { position: 9, backlog: { from: 1, to: 9, takenUs, stepUs: 0 } };
     const reaches = new Map([reach, { position: homeAt, backlog: null }].entries());
     watermark.advance({ reaches, ends: new Map([9, homeEnd].entries()), fromUs: 1000 });
-    return watermark.tickFor({ number: 0, reach, newestUs: takenUs }).timeUs;
+    return watermark.tickFor(reach).timeUs;
   };
   expect([look(10, 0, 0), look(20, 0, 5), look(30, 4, 8), look(30, 5, 8), look(30, 8, 8)]).toEqual([0, 0, 0, 20, 30]);
 });

@@ -183,10 +183,11 @@ export class MemoryStore {
           });
           return { events, hasMore: all.length > PAGE_ROWS };
         }),
-      survey: (selection, nth, settledBefore) =>
+      survey: (selection, nth, settledBefore, settleUpToUs = 0) =>
         call(() => {
           const all = this.#selected(selection).sort((a, b) => a.timeUs - b.timeUs);
-          const firstUnsettledUs = all.find(({ position }) => position >= settledBefore)?.timeUs ?? END_US;
+          const isSettled = ({ position, input }) => position < settledBefore || input.publishedUs <= settleUpToUs;
+          const firstUnsettledUs = all.find((entry) => !isSettled(entry))?.timeUs ?? END_US;
           return {
             count: all.length,
             nthUs: all[nth - 1]?.timeUs ?? END_US,
