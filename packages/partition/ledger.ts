@@ -168,10 +168,14 @@ export class Ledger {
     const waiting = new Set(this.#waitingKeys);
     for (const { key, isWaiting } of keys) waiting[isWaiting ? 'add' : 'delete'](key);
     ledger.#recall([...waiting]);
-    // Sealing changes no result, so the rows stand as they are.
-    await ledger.#resolver.resolve();
-    ledger.#takeDue(({ marks }) => marks);
     return ledger;
+  }
+
+  /** For one that `seal` gave. It brings back all that is waiting, so the old one is let go first, or the heap would hold that twice. */
+  async resume(): Promise<void> {
+    await this.#resolver.resolve();
+    // Sealing changes no result, so the rows stand as they are.
+    this.#takeDue(({ marks }) => marks);
   }
 
   async #movedTo(ledger: Ledger): Promise<Ledger> {

@@ -204,7 +204,10 @@ export class Partition {
     await this.#ledger.publish(position);
     await this.#publishWaits(position, tick.timeUs);
     const toUs = timeToSeal(progress, this.#ledger, tick);
-    if (toUs !== undefined) this.#ledger = await this.#ledger.seal(toUs, position);
+    if (toUs !== undefined) {
+      this.#ledger = await this.#ledger.seal(toUs, position);
+      await this.#ledger.resume();
+    }
     if (tick.expireUs !== undefined) await this.#expire(tick.expireUs);
   }
 
