@@ -47,11 +47,11 @@ export class BacklogWatermark {
   }
 
   /** What a partition's next tick is to say. Undefined if none has a backlog. */
-  tickFor({ backlog }: Reach): Pick<Tick, 'settleBefore' | 'settleUpToUs' | 'timeUs' | 'backlog'> | undefined {
+  tickFor({ backlog }: Reach): Pick<Tick, 'settleUpToUs' | 'timeUs' | 'backlog'> | undefined {
     if (!this.#hindmost) return undefined;
     const { takenUs, stepUs } = this.#hindmost;
     const isAhead = (backlog?.takenUs ?? Infinity) > takenUs + LEAD_TICKS * stepUs;
     const settleUpToUs = Math.max(BEGINNING_US, Math.floor(this.#timeUs - this.#settleUs));
-    return { settleBefore: 0, settleUpToUs, timeUs: this.#timeUs, backlog: isAhead ? 'wait' : 'take' };
+    return { settleUpToUs, timeUs: this.#timeUs, backlog: isAhead ? 'wait' : 'take' };
   }
 }

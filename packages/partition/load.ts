@@ -7,7 +7,7 @@ import { limitsFor } from './limits.ts';
 import { type Progress, firstProgress } from './progress.ts';
 import { Replayer } from './replay.ts';
 import { BEGINNING_US, END_US, GLOBAL_SHARD, atAllShards } from './shards.ts';
-import { PartitionState, type Surroundings } from './state.ts';
+import { PartitionState, type Surroundings, loadCatalog } from './state.ts';
 import type { Checkpoint } from './store.ts';
 
 /** After any item that a record can have. */
@@ -20,12 +20,11 @@ export async function loadState(
   checkpoint: Checkpoint | undefined,
   base: number,
 ): Promise<PartitionState> {
-  const { pipeline, history } = surroundings;
   if (checkpoint?.progress === '') return finish(await fromSnapshot(surroundings, checkpoint), checkpoint, base);
   const stored = checkpoint && (JSON.parse(checkpoint.progress) as Partial<Progress>);
-  const progress = { ...firstProgress(limitsFor(pipeline.homes)), ...stored };
-  const models = progress.modelsAt === null ? pipeline.models : await history.models(number, progress.modelsAt);
-  const state = new PartitionState(surroundings, number, new Catalog(models), progress);
+  const progress = { ...firstProgress(limitsFor(surroundings.pipeline.homes)), ...stored };
+  const catalog = await loadCatalog(surroundings, number, progress.modelsAt);
+  const state = new PartitionState(surroundings, number, catalog, progress);
   return checkpoint ? finish(state, checkpoint, base) : state;
 }
 

@@ -32,6 +32,15 @@ export interface Surroundings {
   readonly reread: (partition: number, from: number, catalog: Catalog) => Promise<Iterable<DecodedRecord>>;
 }
 
+/** The models that were announced to a partition at this position, or else those that the pipeline began with. */
+export async function loadCatalog(
+  { pipeline, history }: Pick<Surroundings, 'pipeline' | 'history'>,
+  partition: number,
+  modelsAt: number | null,
+): Promise<Catalog> {
+  return new Catalog(modelsAt === null ? pipeline.models : await history.models(partition, modelsAt));
+}
+
 export class PartitionState {
   readonly number: number;
   readonly pipeline: Pipeline;
@@ -76,8 +85,7 @@ export class PartitionState {
     if (modelsAt === this.progress.modelsAt) return this.catalog;
     if (this.#former?.modelsAt !== modelsAt) {
       await this.flush();
-      const models = modelsAt === null ? this.pipeline.models : await this.history.models(this.number, modelsAt);
-      this.#former = { modelsAt, catalog: new Catalog(models) };
+      this.#former = { modelsAt, catalog: await loadCatalog(this, this.number, modelsAt) };
     }
     return this.#former.catalog;
   }

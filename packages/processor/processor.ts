@@ -215,7 +215,7 @@ export class Processor {
       owned.end = Math.max(owned.end, end);
       const inBacklog = state.isSpilled && this.#backlogWatermark.tickFor(state.reach);
       if (inBacklog) {
-        const tick: Tick = { ...inBacklog, horizonUs, limits };
+        const tick: Tick = { ...inBacklog, settleBefore: 0, horizonUs, limits };
         if (position > ticked.end) {
           ticks.push(encodeInput(pipeline.id, number, { kind: 'tick', tick }));
           whenSent.push(() => (ticked.end = end));
