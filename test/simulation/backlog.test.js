@@ -174,6 +174,26 @@ test('a backlog that was published newest first has no row until it has all been
   expect(lags[0]).toBeLessThan(3);
 });
 
+test('rows of a backlog are not written again if an old tick follows it, and then a burst of late events', async () => {
+  const pipeline = await start();
+  const { processor, log } = pipeline;
+  times(SUBNETS, (at) => [created(at), validated(at)].forEach((event) => pipeline.publish(HOME, ...event)));
+  do {
+    await pipeline.wait(1, (number) => number !== HOME);
+    await processor.read(HOME, pipeline.fetch(HOME));
+    await processor.commit();
+  } while (processor.offsets.get(HOME) <= 2 * SUBNETS);
+  expect(pipeline.rows().length).toBeGreaterThan(0);
+
+  // A processor that was paused all through the backlog would send this.
+  const limits = { settled: 20, held: 400, burst: 10, window: 10 };
+  const tick = { settleBefore: 0, timeUs: START_US, horizonUs: 3600e6, limits };
+  await log.append([encodeInput('p', HOME, { kind: 'tick', tick })]);
+  times(30, (at) => pipeline.publish(HOME, 'subnet.deleted', msOf(0) + at, { data: { subnet: 'other' } }));
+  await drain(pipeline);
+  expectRightAtOnce(pipeline);
+});
+
 test('skipped records count as lag, are not acknowledged, and stop the processor if they expire', async () => {
   const pipeline = await start();
   const { processor, log } = pipeline;
