@@ -12,6 +12,15 @@ const subjectOf = ({ type, scope, data }) => {
   const own = pod ?? replicaset ?? claim ?? deployment ?? statefulset ?? daemonset ?? job ?? uid;
   return [type, scope, type === 'object.collected' ? data.target : own, service, generation, child].join();
 };
+/** How far the watch's time lies outside the request. */
+const offUs = ({ requestReceivedTimestamp, stageTimestamp }, { time }) =>
+  Math.max(0, parseTime(requestReceivedTimestamp) - parseTime(time), parseTime(time) - parseTime(stageTimestamp));
+/** Whether a write was still in the API server when a later request came. Either may then have been stored first. */
+const wasOvertaken = (write, later) =>
+  ['create', 'update', 'patch', 'delete'].includes(write.verb) &&
+  write.responseStatus?.code < 300 &&
+  write.requestReceivedTimestamp < later.requestReceivedTimestamp &&
+  later.requestReceivedTimestamp < write.stageTimestamp;
 const measured = (rows) => rows.filter(({ status }) => status === 'complete');
 
 /**
@@ -23,29 +32,27 @@ const measured = (rows) => rows.filter(({ status }) => status === 'complete');
 export function agreement({ records, audited, watched, events }) {
   const byId = new Map(records.map((record) => [record.auditID, record]));
   const nameOf = new Map(events.map(({ id, data }) => [id, data.name]));
-  /** How far the watch's time lies outside the request. */
-  const offUs = (ofLog, ofWatch) => {
-    const { requestReceivedTimestamp, stageTimestamp } = byId.get(auditIdOf(ofLog));
-    const timeUs = parseTime(ofWatch.time);
-    return Math.max(0, parseTime(requestReceivedTimestamp) - timeUs, timeUs - parseTime(stageTimestamp));
-  };
-  const isSameWrite = (ofLog, ofWatch) => {
-    const { objectRef, responseObject, verb } = byId.get(auditIdOf(ofLog));
-    const isNamed =
-      verb === 'deletecollection' || nameOf.get(ofWatch.id) === (objectRef.name ?? responseObject.metadata.name);
-    return isNamed && ofLog.label === ofWatch.label;
+  const requestOf = (ofLog) => byId.get(auditIdOf(ofLog));
+  const isNamed = ({ objectRef, responseObject, verb }, ofWatch) =>
+    verb === 'deletecollection' || nameOf.get(ofWatch.id) === (objectRef.name ?? responseObject?.metadata?.name);
+  /** The request behind the watch's last write, if that is the log's or one that may have been stored after it. */
+  const causeOf = (log, { scope, last_client_write: ofWatch }) => {
+    const request = requestOf(log.last_client_write);
+    if (isNamed(request, ofWatch) && log.last_client_write.label === ofWatch.label) return request;
+    return records.find(
+      (other) => wasOvertaken(other, request) && other.objectRef.namespace === scope && isNamed(other, ofWatch),
+    );
   };
 
   const unpaired = groupBy(measured(watched), subjectOf);
   const verdicts = measured(audited).map((log) => {
     const candidates = unpaired.get(subjectOf(log)) ?? [];
-    const index = candidates.findIndex((watch) => offUs(log, watch) <= LIMIT_US);
+    const index = candidates.findIndex((watch) => offUs(requestOf(log), watch) <= LIMIT_US);
     if (index < 0) return { verdict: 'unmeasured', log };
     const [watch] = candidates.splice(index, 1);
-    const [causeOfLog, causeOfWatch] = [log.last_client_write, watch.last_client_write];
-    const worstUs = Math.max(offUs(log, watch), offUs(causeOfLog, causeOfWatch));
-    const isRight = isSameWrite(causeOfLog, causeOfWatch) && worstUs <= LIMIT_US;
-    return { verdict: !isRight ? 'wrong' : worstUs <= TOLERANCE_US ? 'agrees' : 'inexact', log, watch };
+    const cause = causeOf(log, watch);
+    const worstUs = cause ? Math.max(offUs(requestOf(log), watch), offUs(cause, watch.last_client_write)) : Infinity;
+    return { verdict: worstUs > LIMIT_US ? 'wrong' : worstUs <= TOLERANCE_US ? 'agrees' : 'inexact', log, watch };
   });
   return [...verdicts, ...[...unpaired.values()].flat().map((watch) => ({ verdict: 'wrong', watch }))];
 }
